@@ -1,0 +1,33 @@
+"""The command's entry point."""
+
+import os
+import sys
+
+import typer
+
+from cutline.cli import calibrate, check, keys, serve, short_tests, simulate, studies
+from cutline.errors import CutlineError
+
+app = typer.Typer(
+    help="Decide which level a person is at, in as few questions as the evidence allows.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for module in (serve, keys, check, calibrate, simulate):
+    app.add_typer(module.commands)
+
+study = typer.Typer(help="Rerun a study and print it beside its reference.", no_args_is_help=True)
+study.add_typer(studies.commands)
+study.add_typer(short_tests.commands)
+app.add_typer(study, name="study")
+
+
+def main() -> None:
+    # The engine's matrices are small: more BLAS threads only take cores from other workers.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    try:
+        app()
+    except CutlineError as error:
+        sys.exit(f"Error: {error.message}")

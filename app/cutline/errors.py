@@ -1,0 +1,44 @@
+"""The errors that users can cause or meet. Each has a stable code; the edge gives it a status."""
+
+
+class CutlineError(Exception):
+    """A refusal whose message is written for the person who will read it."""
+
+    code = "error"
+
+    def __init__(self, message: str, *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code or self.code
+
+
+class InvalidInput(CutlineError):
+    code = "invalid_input"
+
+
+class TooLarge(CutlineError):
+    code = "too_large"
+
+
+class Unauthenticated(CutlineError):
+    code = "unauthenticated"
+
+
+class Forbidden(CutlineError):
+    code = "forbidden"
+
+
+class NotFound(CutlineError):
+    code = "not_found"
+
+
+class Conflict(CutlineError):
+    code = "conflict"
+
+
+class TooManyRequests(CutlineError):
+    code = "too_many_requests"
+
+
+class Unavailable(CutlineError):
+    code = "unavailable"

@@ -1,0 +1,1 @@
+"""Item types, marking and safe HTML."""

@@ -1,0 +1,1 @@
+"""Calls to LMSs and webhook receivers."""

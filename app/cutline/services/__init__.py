@@ -1,0 +1,1 @@
+"""Product rules and queries: plain functions over a connection, one module per use."""

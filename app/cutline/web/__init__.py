@@ -1,0 +1,1 @@
+"""The FastAPI app and what its parts share."""

@@ -1,0 +1,1 @@
+"""Files in, a calibration, report or study out. Commands and jobs share these."""

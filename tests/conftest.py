@@ -1,0 +1,33 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data and bank files that lies beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip("the public data is not in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def cutline():
+    """Run the real command and return its finished process."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "cutline", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+    return run
