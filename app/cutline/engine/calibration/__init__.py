@@ -1,0 +1,1 @@
+"""From marked answers to a calibration."""

@@ -1,0 +1,169 @@
+"""Examinees' true levels: from a `level` column, or from cut scores on the total."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+
+from cutline.engine.calibration.curves import latent_curves
+from cutline.engine.calibration.posterior import ABILITY, Floats, Integers, Sheets, normal_weights
+from cutline.engine.responses import Responses
+from cutline.errors import InvalidInput
+
+UNKNOWN = -1
+MOST_LEVELS = 20
+
+_DEFAULT_NAMES = {
+    2: ("fail", "pass"),
+    3: ("basic", "proficient", "advanced"),
+    4: ("below basic", "basic", "proficient", "advanced"),
+}
+_CUT_SCORE = re.compile(r"(\d{1,9}(?:\.\d{0,20})?|\.\d{1,20})\s*(%?)")
+
+
+@dataclass(frozen=True)
+class TrueLevels:
+    names: tuple[str, ...]  # lowest first
+    index: Integers  # each examinee's place in `names`, or UNKNOWN
+    source: str  # in words, for appeals
+    totals: tuple[int, ...] | None = None  # the totals needed, where cut scores gave the levels
+
+    @property
+    def counts(self) -> Integers:
+        return np.bincount(self.index[self.index != UNKNOWN], minlength=len(self.names))
+
+
+def level_names(count: int, names: Sequence[str] | None = None) -> tuple[str, ...]:
+    """Check the names given for `count` levels, or make some."""
+    if not 2 <= count <= MOST_LEVELS:
+        raise InvalidInput(f"There must be from 2 to {MOST_LEVELS} levels, not {count}.")
+    if not names:
+        return _DEFAULT_NAMES.get(count) or tuple(f"level {n + 1}" for n in range(count))
+    cleaned = tuple(name.strip() for name in names)
+    if len(cleaned) != count:
+        raise InvalidInput(
+            f"The cut scores make {count} levels, but {len(cleaned)} are named "
+            f"({', '.join(cleaned)}). Name one more level than there are cut scores."
+        )
+    if len({name.casefold() for name in cleaned if name}) != count:
+        raise InvalidInput(f"Each level needs a name of its own, unlike {', '.join(cleaned)}.")
+    return cleaned
+
+
+def totals_needed(cut_scores: Sequence[str | float], item_count: int) -> tuple[int, ...]:
+    """The number right that reaches each cut score, such as 117 or "70%", on `item_count` items."""
+    totals = tuple(_total_needed(str(cut).strip(), item_count) for cut in cut_scores)
+    if any(low >= high for low, high in pairwise(totals)):
+        raise InvalidInput(
+            f"Cut scores must rise, lowest first, but {', '.join(map(str, cut_scores))} need "
+            f"{', '.join(map(str, totals))} right answers out of {item_count}."
+        )
+    return totals
+
+
+def _total_needed(cut: str, item_count: int) -> int:
+    match = _CUT_SCORE.fullmatch(cut)
+    if not match:
+        raise InvalidInput(f"The cut score '{cut}' is neither a total (117) nor a share (70%).")
+    # Fractions, because 55% of 100 is just over 55 in floating point.
+    value = Fraction(match[1])
+    if not match[2] and 0 < value < 1:
+        raise InvalidInput(
+            f"The cut score {cut} is less than one right answer. "
+            f"For a share of the items, write {float(value * 100):g}%."
+        )
+    total = math.ceil(value * item_count / 100 if match[2] else value)
+    if total < 1:
+        raise InvalidInput(f"Everyone reaches the cut score {cut}. It must be above zero.")
+    if total > item_count:
+        hint = f" For a share of the items, write {cut}%." if not match[2] and value <= 100 else ""
+        raise InvalidInput(f"Nobody can reach the cut score {cut} on {item_count} items.{hint}")
+    return total
+
+
+def describe_totals(totals: Sequence[int], item_count: int) -> str:
+    return f"a total of {', '.join(map(str, totals))} right out of {item_count} items"
+
+
+def full_totals(sheets: Sheets) -> Floats:
+    """Each total, with the items that were not given counted at the person's expected score."""
+    totals: Floats = sheets.right.sum(axis=1)
+    if sheets.complete:
+        return totals
+    p = latent_curves(sheets)
+    expected = sheets.posterior(p, normal_weights(ABILITY)) @ p.T
+    completed: Floats = totals + ((1 - sheets.given) * expected).sum(axis=1)
+    return completed
+
+
+def true_levels(
+    responses: Responses,
+    names: Sequence[str] | None = None,
+    cut_scores: Sequence[str | float] | None = None,
+) -> TrueLevels | None:
+    """Levels from the file's own column or, where it has none, from cut scores; else None.
+
+    Where only some examinees have a level and there are cut scores, those place the others.
+    """
+    written = [(level or "").strip() for level in responses.levels or ()]
+    sheets = Sheets(responses.scores)
+    if not any(written):
+        return _from_cut_scores(sheets, names, cut_scores) if cut_scores else None
+    ordered = level_names(len(names), names) if names else _ordered_names(written, sheets)
+    index = _places(written, ordered, responses.examinees)
+    if cut_scores and (index == UNKNOWN).any():
+        scored = _from_cut_scores(sheets, ordered, cut_scores)
+        source = f"the pilot's level column and, where that is empty, {scored.source}"
+        return TrueLevels(ordered, np.where(index == UNKNOWN, scored.index, index), source)
+    return TrueLevels(ordered, index, "the pilot's level column")
+
+
+def _from_cut_scores(
+    sheets: Sheets, names: Sequence[str] | None, cut_scores: Sequence[str | float]
+) -> TrueLevels:
+    item_count = sheets.right.shape[1]
+    totals = totals_needed(cut_scores, item_count)
+    index = np.searchsorted(totals, full_totals(sheets) + 0.5, side="right")
+    index[~sheets.given.any(axis=1)] = UNKNOWN
+    source = describe_totals(totals, item_count)
+    return TrueLevels(level_names(len(totals) + 1, names), index, source, totals)
+
+
+def _places(written: list[str], names: tuple[str, ...], examinees: tuple[str, ...]) -> Integers:
+    places = {name.casefold(): place for place, name in enumerate(names)} | {"": UNKNOWN}
+    for examinee, level in zip(examinees, written, strict=True):
+        if level.casefold() not in places:
+            raise InvalidInput(
+                f"Examinee {examinee} has the level '{level}', which is not one of "
+                f"{', '.join(names)}."
+            )
+    return np.array([places[level.casefold()] for level in written], dtype=np.intp)
+
+
+def _ordered_names(written: list[str], sheets: Sheets) -> tuple[str, ...]:
+    """Order the names by their examinees' scores, or refuse where the scores leave doubt."""
+    spellings = {level.casefold(): level for level in reversed(written) if level}
+    names = tuple(spellings.values())
+    if not 2 <= len(names) <= MOST_LEVELS:
+        raise InvalidInput(
+            f"The level column must hold from 2 to {MOST_LEVELS} different levels, but it holds "
+            f"{len(names)}: {', '.join(names[:5])}{' ...' if len(names) > 5 else ''}."
+        )
+    folded, totals = np.array([level.casefold() for level in written]), full_totals(sheets)
+    members = {name: totals[folded == name.casefold()] for name in names}
+    ordered = sorted(names, key=lambda name: members[name].mean())
+    squares = sum(group.var() * len(group) for group in members.values())
+    variance = squares / max(sum(map(len, members.values())) - len(names), 1)
+    for low, high in pairwise(ordered):
+        error = math.sqrt(variance * (1 / len(members[low]) + 1 / len(members[high])))
+        if members[high].mean() - members[low].mean() <= 1.645 * error:
+            raise InvalidInput(
+                f"The scores do not show whether '{low}' ({len(members[low])} examinees) or "
+                f"'{high}' ({len(members[high])}) is the higher level. Name the levels, lowest "
+                f"first (--levels {','.join(ordered)}, if that is their order)."
+            )
+    return tuple(ordered)
