@@ -1,0 +1,21 @@
+"""The database as commands use it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cutline.clock import utc_now
+from cutline.db.database import BlockingDatabase, connect
+from cutline.db.schema import migrate
+from cutline.services.access.audit import Stamp
+from cutline.settings import read_settings
+
+
+@contextmanager
+def migrated_database() -> Iterator[BlockingDatabase]:
+    with connect(read_settings().database_url) as db:
+        db.write(migrate)
+        yield db
+
+
+def stamp() -> Stamp:
+    return Stamp("command line", utc_now())

@@ -1,0 +1,113 @@
+"""The two ways to run a service: `read` and `write`, each one transaction."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
+
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from sqlalchemy import Connection
+from sqlalchemy.exc import StatementError
+from sqlalchemy.util.concurrency import await_, in_greenlet
+
+from cutline.errors import CutlineError, InvalidInput, Unavailable
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+class Backend(Protocol):
+    async def read(self, work: Callable[[Connection], T]) -> T: ...
+    async def write(self, work: Callable[[Connection], T]) -> T: ...
+    async def close(self) -> None: ...
+    def outage(self, error: Exception) -> str | None:
+        """Why the database cannot serve at all, or None if the error is about the work."""
+
+
+class Database:
+    def __init__(self, url: str, connections: int = 10) -> None:
+        self._backend = _backend(url, connections)
+
+    async def read(
+        self, service: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run `service` on one snapshot."""
+        with self._refusals():
+            return await self._backend.read(lambda conn: service(conn, *args, **kwargs))
+
+    async def write(
+        self, service: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run `service`, and return only when its changes are on disk. An error undoes them all."""
+        with self._refusals():
+            return await self._backend.write(lambda conn: service(conn, *args, **kwargs))
+
+    async def close(self) -> None:
+        await self._backend.close()
+
+    @contextmanager
+    def _refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, StatementError) and isinstance(error.orig, CutlineError):
+                raise error.orig from None
+            if cause := self._backend.outage(error):
+                log.error("The database is unavailable: %s", cause)
+                raise Unavailable(
+                    "The database is unavailable. Try again in a moment.",
+                    code="database_unavailable",
+                ) from error
+            raise
+
+
+class BlockingDatabase:
+    """The same two calls for code that has no event loop: commands and jobs."""
+
+    def __init__(self, database: Database, portal: BlockingPortal) -> None:
+        self._database = database
+        self._portal = portal
+
+    def read(
+        self, service: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return self._portal.call(partial(self._database.read, service, *args, **kwargs))
+
+    def write(
+        self, service: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return self._portal.call(partial(self._database.write, service, *args, **kwargs))
+
+
+@contextmanager
+def connect(url: str) -> Iterator[BlockingDatabase]:
+    database = Database(url, connections=2)
+    with start_blocking_portal() as portal:
+        try:
+            yield BlockingDatabase(database, portal)
+        finally:
+            portal.call(database.close)
+
+
+def off_loop(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Compute inside a service without stalling the event loop, where PostgreSQL's services run."""
+    if in_greenlet():
+        return await_(asyncio.to_thread(work, *args, **kwargs))
+    return work(*args, **kwargs)
+
+
+def _backend(url: str, connections: int) -> Backend:
+    scheme, _, rest = url.partition("://")
+    if scheme == "sqlite" and rest.startswith("/") and rest[1:] not in ("", ":memory:"):
+        from cutline.db.sqlite import Sqlite
+
+        return Sqlite(rest[1:], connections)
+    if scheme in ("postgresql", "postgres"):
+        from cutline.db.postgresql import Postgresql
+
+        return Postgresql(url, connections)
+    raise InvalidInput("CUTLINE_DATABASE_URL must be sqlite:///PATH or postgresql://...")

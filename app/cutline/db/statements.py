@@ -1,0 +1,58 @@
+"""Statements that the two databases spell differently, and shapes that every service needs."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from sqlalchemy import ColumnElement, Connection, Executable, Insert, Select, Table, func, select
+from sqlalchemy import Row as TypedRow
+from sqlalchemy.dialects import postgresql, sqlite
+
+from cutline.errors import NotFound
+
+T = TypeVar("T")
+Row = TypedRow[*tuple[Any, ...]]
+Query = Select[*tuple[Any, ...]]
+
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    rows: Sequence[T]
+    next_cursor: str | None
+
+
+def insert_new(conn: Connection, table: Table) -> Insert:
+    """An insert that passes over rows which are there already."""
+    if conn.dialect.name == "postgresql":
+        return postgresql.insert(table).on_conflict_do_nothing()
+    return sqlite.insert(table).on_conflict_do_nothing()
+
+
+def lock_name(conn: Connection, name: str) -> None:
+    """Hold a lock, for which there is no row, until the write ends."""
+    if conn.dialect.name == "postgresql":  # a write on SQLite holds the only lock already
+        conn.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+
+
+def one(conn: Connection, statement: Executable, what: str, /, **parameters: object) -> Row:
+    row = conn.execute(statement, parameters).first()
+    if row is None:
+        raise NotFound(f"There is no such {what}.")
+    return row
+
+
+def newest_first(
+    conn: Connection,
+    query: Query,
+    id_column: ColumnElement[str],
+    cursor: str | None = None,
+    limit: int = PAGE_SIZE,
+) -> Page[Row]:
+    """One page of `query`, which must select `id_column`."""
+    if cursor:
+        query = query.where(id_column < cursor)
+    rows = conn.execute(query.order_by(id_column.desc()).limit(limit + 1)).all()
+    return Page(rows[:limit], rows[limit - 1]._mapping[id_column] if len(rows) > limit else None)

@@ -1,0 +1,6 @@
+"""The schema. Importing this package puts every table into `metadata`."""
+
+from cutline.db.columns import metadata
+from cutline.db.tables import access, attempts, banks, exams, work
+
+__all__ = ["access", "attempts", "banks", "exams", "metadata", "work"]

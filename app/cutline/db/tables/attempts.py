@@ -1,0 +1,60 @@
+"""Attempts, their steps and their results."""
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table
+
+from cutline.db.columns import Moment, Words, metadata
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("id", Words, primary_key=True),
+    Column("token", Words, nullable=False, unique=True),  # the secret in the examinee's link
+    Column("enrolment_id", ForeignKey("enrolments.id"), nullable=False, index=True),
+    Column("exam_id", ForeignKey("exams.id"), nullable=False),
+    Column("version_id", ForeignKey("exam_versions.id"), nullable=False),
+    Column("status", Words, nullable=False),
+    Column("seed", BigInteger, nullable=False),
+    Column("avoid", JSON, nullable=False),  # items that earlier attempts showed
+    Column("launch", Words, nullable=False),
+    Column("simulated", Boolean, nullable=False, default=False),
+    Column("answered", Integer, nullable=False, default=0),
+    Column("created_at", Moment, nullable=False),
+    Column("started_at", Moment),
+    Column("deadline", Moment),
+    Column("active_at", Moment),  # the last answer, or the start
+    Column("closed_at", Moment),
+    Column("close_reason", Words),
+    # The newest result's number and level, kept here for lists and charts.
+    Column("revision", Integer, nullable=False, default=0),
+    Column("level", Words),
+    Index(None, "exam_id", "id"),
+    Index(None, "exam_id", "status", "level"),
+    Index(None, "status"),
+    Index(None, "closed_at"),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("attempt_id", ForeignKey("attempts.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("shown", Words, nullable=False),  # item versions and option orders
+    Column("shown_at", Moment, nullable=False),
+    Column("answers", JSON(none_as_null=True)),  # as given, by the options' stable ids
+    Column("marks", JSON(none_as_null=True)),  # by the key that was shown
+    Column("answered_at", Moment),
+    sqlite_with_rowid=False,
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("attempt_id", ForeignKey("attempts.id"), primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    Column("version_id", ForeignKey("exam_versions.id"), nullable=False),
+    Column("step_count", Integer, nullable=False),  # the answered steps that it rests on
+    Column("outcome", Words, nullable=False),
+    Column("actor", Words),  # empty when the exam's own rule decided
+    Column("note", Words),
+    Column("created_at", Moment, nullable=False),
+)

@@ -1,0 +1,108 @@
+"""Take the answers to one step."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from cutline.errors import Conflict, InvalidInput
+from cutline.items.item import Answer
+from cutline.items.marking import mark
+from cutline.services.attempts import progress, records, views
+from cutline.services.attempts.model import Attempt, AttemptView, PendingItem, Step
+
+LONGEST_ANSWER = 2000
+
+
+@dataclass(frozen=True)
+class Answers:
+    """By item name, with options known by the position shown."""
+
+    given: Mapping[str, Answer]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """By item name, from a caller that marks the items itself."""
+
+    given: Mapping[str, bool]
+
+
+def answer(
+    conn: Connection, attempt_id: str, number: int, reply: Answers | Scores, now: datetime
+) -> AttemptView:
+    return answer_locked(conn, records.lock(conn, attempt_id), number, reply, now)
+
+
+def answer_locked(
+    conn: Connection, attempt: Attempt, number: int, reply: Answers | Scores, now: datetime
+) -> AttemptView:
+    """The same reply again changes nothing, so whoever got no response can safely resend."""
+    steps = records.steps(conn, attempt.id)
+    step = steps[number - 1] if 1 <= number <= len(steps) else None
+    if step and step.answered_at:
+        if not _repeats(conn, attempt, step, reply):
+            raise Conflict(f"Step {number} has another answer already.", code="already_answered")
+        return views.view(conn, attempt)
+
+    if attempt.status == "ready":
+        raise Conflict("This attempt has not started.", code="attempt_not_started")
+    if attempt.status != "open" or attempt.lapse(now):
+        raise Conflict("This attempt has closed.", code="attempt_closed")
+    if step is None:
+        raise Conflict(f"The step to answer is {len(steps)}, not {number}.", code="wrong_step")
+
+    step = replace(_marked(conn, attempt, step, reply), answered_at=now)
+    records.save_answers(conn, attempt.id, step)
+    answered = attempt.answered + len(step.shown.items)
+    attempt = records.change(conn, attempt, answered=answered, active_at=now)
+    return progress.proceed(conn, attempt, [*steps[:-1], step], now)
+
+
+def _repeats(conn: Connection, attempt: Attempt, step: Step, reply: Answers | Scores) -> bool:
+    try:
+        return _marked(conn, attempt, step, reply) == step
+    except InvalidInput:
+        return False
+
+
+def _marked(conn: Connection, attempt: Attempt, step: Step, reply: Answers | Scores) -> Step:
+    by_caller = attempt.version.blueprint.marking == "caller"
+    if by_caller != isinstance(reply, Scores):
+        marker, field = ("the caller", "scores") if by_caller else ("Cutline", "answers")
+        raise InvalidInput(f"This exam is marked by {marker}: send `{field}`.")
+    names = [shown.name for shown in step.shown.items]
+    if reply.given.keys() != set(names):
+        raise InvalidInput(
+            f"Step {step.number} needs a value for each of its items and no other: "
+            f"{', '.join(names)}.",
+            code="wrong_items",
+        )
+    if isinstance(reply, Scores):
+        return replace(step, marks={name: reply.given[name] for name in names})
+    items = dict(zip(names, views.pending(conn, step).items, strict=True))
+    answers = {name: stable_answer(shown, reply.given[name]) for name, shown in items.items()}
+    marks = {name: mark(shown.item, answers[name]) for name, shown in items.items()}
+    return replace(step, answers=answers, marks=marks)
+
+
+def stable_answer(shown: PendingItem, answer: Answer) -> Answer:
+    """The answer as it is stored: options by their own ids, whatever order they were shown in."""
+    if not answer:
+        return None
+    if not shown.options:
+        if not isinstance(answer, str) or len(answer) > LONGEST_ANSWER:
+            raise InvalidInput(f"The answer must be text of {LONGEST_ANSWER} characters at most.")
+        return answer if answer.strip() else None
+
+    ids = {str(position): option.id for position, option in enumerate(shown.options, start=1)}
+    positions = {answer} if isinstance(answer, str) else set(answer)
+    if not positions <= ids.keys():
+        raise InvalidInput(f"The options' ids are 1 to {len(ids)}.", code="unknown_option")
+    chosen = sorted(ids[position] for position in positions)
+    if shown.item.type == "multiple":
+        return chosen
+    if len(chosen) > 1:
+        raise InvalidInput("This item takes one option only.", code="too_many_options")
+    return chosen[0]

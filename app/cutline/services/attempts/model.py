@@ -1,0 +1,138 @@
+"""An attempt, its steps and its result."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from cutline.items.item import Answer, Item, Option
+from cutline.services.exams.delivery import Delivery
+from cutline.services.exams.versions import Version
+from cutline.services.values import Value
+
+Status = Literal["ready", "open", "finished", "incomplete", "void"]
+
+# An answer chosen at the last second needs time to arrive.
+GRACE = timedelta(seconds=10)
+IDLE_LIMIT = timedelta(days=1)
+
+
+class Launch(Value):
+    """What the system that started an attempt asked for."""
+
+    return_url: str | None = None
+    frame_origins: tuple[str, ...] = ()
+    metadata: dict[str, JsonValue] = {}
+
+
+class ShownItem(Value):
+    name: str
+    version_id: str
+    order: tuple[str, ...] = ()  # the options' stable ids, as shown
+
+
+class Shown(Value):
+    items: tuple[ShownItem, ...]
+    trial: bool = False
+    relaxed: tuple[str, ...] = ()  # constraints that gave way because the bank ran low
+
+
+@dataclass(frozen=True)
+class Step:
+    number: int
+    shown: Shown
+    shown_at: datetime
+    answers: dict[str, Answer] | None = None  # None too where the caller marks
+    marks: dict[str, bool] | None = None
+    answered_at: datetime | None = None
+
+
+class Outcome(Value):
+    level: str
+    confidence: float | None = Field(None, description="The chance that the level is right.")
+    probabilities: dict[str, float] | None = None
+    reason: str = Field(description="Why the attempt stopped.")
+    close_call: bool = False
+    dimensions: dict[str, dict[str, float | None]] | None = Field(
+        None, description="Each dimension's estimate, interval and chance of being above its cut."
+    )
+    score: int = Field(description="Scored items answered rightly.")
+    out_of: int
+    provisional: bool = False
+
+
+class Result(Outcome):
+    revision: int
+
+
+@dataclass(frozen=True)
+class Examinee:
+    id: str
+    identifier: str
+    name: str | None
+    verified: bool
+
+    @property
+    def label(self) -> str:
+        return self.name or self.identifier
+
+
+@dataclass(frozen=True)
+class Attempt:
+    id: str
+    token: str
+    enrolment_id: str
+    exam_id: str
+    title: str
+    delivery: Delivery
+    version: Version
+    examinee: Examinee
+    extra_minutes: int
+    status: Status
+    seed: int
+    avoid: list[str]
+    launch: Launch
+    simulated: bool
+    answered: int
+    created_at: datetime
+    started_at: datetime | None
+    deadline: datetime | None
+    active_at: datetime | None
+    closed_at: datetime | None
+    close_reason: str | None
+    revision: int
+    level: str | None
+
+    def lapse(self, now: datetime) -> Literal["time_up", "abandoned"] | None:
+        """Why an attempt that is still stored as open takes no more answers."""
+        if self.status != "open":
+            return None
+        if self.deadline and now > self.deadline + GRACE:
+            return "time_up"
+        if self.active_at and now > self.active_at + IDLE_LIMIT:
+            return "abandoned"
+        return None
+
+
+@dataclass(frozen=True)
+class PendingItem:
+    item: Item
+    options: tuple[Option, ...]  # as shown: examinees know each by its position, from 1
+
+
+@dataclass(frozen=True)
+class PendingStep:
+    number: int
+    items: tuple[PendingItem, ...]
+
+    @property
+    def passages(self) -> list[str]:
+        return list(dict.fromkeys(each.item.passage for each in self.items if each.item.passage))
+
+
+@dataclass(frozen=True)
+class AttemptView:
+    attempt: Attempt
+    step: PendingStep | None = None
+    result: Result | None = None

@@ -1,0 +1,113 @@
+"""Move a locked attempt on: to its next step, to its result, or to incomplete."""
+
+import random
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from cutline.db.tables.attempts import results
+from cutline.items.marking import mark
+from cutline.services.attempts import records, views
+from cutline.services.attempts.model import (
+    Attempt,
+    AttemptView,
+    Outcome,
+    Result,
+    Shown,
+    ShownItem,
+    Step,
+)
+from cutline.services.attempts.sequencing import Ask, End, Evidence, next_move
+from cutline.services.banks import item_versions
+from cutline.services.exams.versions import Version
+
+
+def proceed(
+    conn: Connection, attempt: Attempt, steps: Sequence[Step], now: datetime
+) -> AttemptView:
+    """Store what follows `steps`, all of which are answered."""
+    version = attempt.version
+    move = next_move(version, attempt.seed, attempt.avoid, evidence(conn, version, steps))
+    if isinstance(move, End):
+        return finish(conn, attempt, move.reason, move.outcome, len(steps), now)
+    if attempt.deadline and now >= attempt.deadline:
+        return leave_incomplete(conn, attempt, "time_up", now)
+    step = Step(len(steps) + 1, _drawn(conn, attempt, move), now)
+    records.add_step(conn, attempt.id, step)
+    return AttemptView(attempt, step=views.pending(conn, step))
+
+
+def evidence(conn: Connection, version: Version, steps: Sequence[Step]) -> Evidence:
+    return Evidence(
+        scored=[marks_of(conn, version, s) for s in steps if s.marks and not s.shown.trial],
+        trials=[shown.name for s in steps if s.shown.trial for shown in s.shown.items],
+    )
+
+
+def marks_of(conn: Connection, version: Version, step: Step) -> dict[str, bool]:
+    """An answered step's marks by `version`'s keys, which differ once one has been corrected."""
+    assert step.marks is not None
+    marks = step.marks
+    for shown in step.shown.items:
+        current = version.blueprint.items[shown.name]
+        if current != shown.version_id and step.answers is not None:
+            item = item_versions.load(conn, current).item
+            marks = marks | {shown.name: mark(item, step.answers[shown.name])}
+    return marks
+
+
+def finish(
+    conn: Connection,
+    attempt: Attempt,
+    reason: str,
+    outcome: Outcome | None,
+    step_count: int,
+    now: datetime,
+    *,
+    actor: str | None = None,
+    note: str | None = None,
+) -> AttemptView:
+    """Close the attempt with its next result. Earlier results stay on record."""
+    attempt = records.change(
+        conn,
+        attempt,
+        status="finished",
+        closed_at=now,
+        close_reason=reason,
+        revision=attempt.revision + bool(outcome),
+        level=outcome.level if outcome else None,
+    )
+    if outcome is None:
+        return AttemptView(attempt)
+    conn.execute(
+        results.insert(),
+        {
+            "attempt_id": attempt.id,
+            "revision": attempt.revision,
+            "version_id": attempt.version.id,
+            "step_count": step_count,
+            "outcome": outcome.model_dump_json(),
+            "actor": actor,
+            "note": note,
+            "created_at": now,
+        },
+    )
+    return AttemptView(attempt, result=Result(**vars(outcome), revision=attempt.revision))
+
+
+def leave_incomplete(conn: Connection, attempt: Attempt, reason: str, now: datetime) -> AttemptView:
+    """It earns no level, or quitting while ahead would pay."""
+    attempt = records.change(conn, attempt, status="incomplete", closed_at=now, close_reason=reason)
+    return AttemptView(attempt)
+
+
+def _drawn(conn: Connection, attempt: Attempt, ask: Ask) -> Shown:
+    items = []
+    for name in ask.items:
+        version = item_versions.load(conn, attempt.version.blueprint.items[name])
+        order = [option.id for option in version.item.options]
+        if version.item.shuffle:
+            random.Random(f"{attempt.seed} {name}").shuffle(order)
+        items.append(ShownItem(name=name, version_id=version.id, order=tuple(order)))
+    return Shown(items=tuple(items), trial=ask.trial, relaxed=ask.relaxed)

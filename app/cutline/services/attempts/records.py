@@ -1,0 +1,130 @@
+"""Read and write the rows of one attempt. Every answer runs these, so they are built once."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, select
+
+from cutline.db.statements import Query, Row, one
+from cutline.db.tables.attempts import attempts, results
+from cutline.db.tables.attempts import steps as step_table
+from cutline.db.tables.exams import enrolments, examinees, exams
+from cutline.services.attempts.model import Attempt, Examinee, Launch, Outcome, Result, Shown, Step
+from cutline.services.exams import versions
+from cutline.services.exams.delivery import Delivery
+
+ATTEMPTS = (
+    select(
+        attempts,
+        *exams.c["title", "delivery"],
+        *enrolments.c["examinee_id", "extra_minutes"],
+        *examinees.c["identifier", "name", "verified"],
+    )
+    .join_from(attempts, exams, exams.c.id == attempts.c.exam_id)
+    .join(enrolments, enrolments.c.id == attempts.c.enrolment_id)
+    .join(examinees, examinees.c.id == enrolments.c.examinee_id)
+)
+_BY_ID = ATTEMPTS.where(attempts.c.id == bindparam("key"))
+_BY_TOKEN = ATTEMPTS.where(attempts.c.token == bindparam("key"))
+_LOCKED_BY_ID = _BY_ID.with_for_update(of=attempts, key_share=True)
+_LOCKED_BY_TOKEN = _BY_TOKEN.with_for_update(of=attempts, key_share=True)
+_CHANGE = attempts.update().where(attempts.c.id == bindparam("key"))
+
+_STEPS_OF = select(step_table).where(step_table.c.attempt_id == bindparam("key"))
+_STEPS = _STEPS_OF.order_by(step_table.c.number)
+_LAST_STEP = _STEPS_OF.order_by(step_table.c.number.desc()).limit(1)
+_ADD_STEP = step_table.insert()
+_ANSWER_STEP = step_table.update().where(
+    step_table.c.attempt_id == bindparam("key"), step_table.c.number == bindparam("step")
+)
+_RESULT = select(results.c.outcome).where(
+    results.c.attempt_id == bindparam("key"), results.c.revision == bindparam("revision")
+)
+
+# The same few texts come back with every answer, and what they parse to is frozen.
+_delivery = lru_cache(256)(Delivery.model_validate_json)
+_launch = lru_cache(256)(Launch.model_validate_json)
+_shown = lru_cache(16384)(Shown.model_validate_json)
+
+
+def get(conn: Connection, attempt_id: str) -> Attempt:
+    return _find(conn, _BY_ID, attempt_id)
+
+
+def get_by_token(conn: Connection, token: str) -> Attempt:
+    return _find(conn, _BY_TOKEN, token)
+
+
+def lock(conn: Connection, attempt_id: str) -> Attempt:
+    return _find(conn, _LOCKED_BY_ID, attempt_id)
+
+
+def lock_by_token(conn: Connection, token: str) -> Attempt:
+    return _find(conn, _LOCKED_BY_TOKEN, token)
+
+
+def change(conn: Connection, attempt: Attempt, **columns: Any) -> Attempt:
+    conn.execute(_CHANGE, {"key": attempt.id, **columns})
+    return replace(attempt, **columns)
+
+
+def move_to(conn: Connection, attempt: Attempt, version: versions.Version) -> Attempt:
+    conn.execute(_CHANGE, {"key": attempt.id, "version_id": version.id})
+    return replace(attempt, version=version)
+
+
+def steps(conn: Connection, attempt_id: str) -> list[Step]:
+    return [step_from_row(row) for row in conn.execute(_STEPS, {"key": attempt_id}).all()]
+
+
+def last_step(conn: Connection, attempt_id: str) -> Step:
+    return step_from_row(one(conn, _LAST_STEP, "step", key=attempt_id))
+
+
+def add_step(conn: Connection, attempt_id: str, step: Step) -> None:
+    shown = step.shown.model_dump_json(exclude_defaults=True)
+    conn.execute(
+        _ADD_STEP,
+        {
+            "attempt_id": attempt_id,
+            "number": step.number,
+            "shown": shown,
+            "shown_at": step.shown_at,
+        },
+    )
+
+
+def save_answers(conn: Connection, attempt_id: str, step: Step) -> None:
+    given = {"answers": step.answers, "marks": step.marks, "answered_at": step.answered_at}
+    conn.execute(_ANSWER_STEP, {"key": attempt_id, "step": step.number, **given})
+
+
+def result(conn: Connection, attempt: Attempt) -> Result | None:
+    """The result that stands. Reopening or voiding an attempt leaves it with none."""
+    if attempt.status != "finished" or attempt.level is None:
+        return None
+    row = one(conn, _RESULT, "result", key=attempt.id, revision=attempt.revision)
+    return Result(**vars(Outcome.model_validate_json(row.outcome)), revision=attempt.revision)
+
+
+def attempt_from_row(conn: Connection, row: Row) -> Attempt:
+    """`row` comes from `ATTEMPTS`."""
+    columns = row._asdict()
+    take = columns.pop
+    return Attempt(
+        examinee=Examinee(take("examinee_id"), take("identifier"), take("name"), take("verified")),
+        version=versions.load(conn, take("version_id")),
+        delivery=_delivery(take("delivery")),
+        launch=_launch(take("launch")),
+        **columns,
+    )
+
+
+def step_from_row(row: Row) -> Step:
+    _, number, shown, shown_at, answers, marks, answered_at = row
+    return Step(number, _shown(shown), shown_at, answers, marks, answered_at)
+
+
+def _find(conn: Connection, query: Query, key: str) -> Attempt:
+    return attempt_from_row(conn, one(conn, query, "attempt", key=key))

@@ -1,0 +1,49 @@
+"""An attempt as its examinee meets it: the pending step, or the result."""
+
+from sqlalchemy import Connection
+
+from cutline.errors import NotFound
+from cutline.services.attempts import records
+from cutline.services.attempts.model import (
+    Attempt,
+    AttemptView,
+    PendingItem,
+    PendingStep,
+    ShownItem,
+    Step,
+)
+from cutline.services.banks import item_versions
+from cutline.services.banks.item_versions import MediaFile
+
+
+def by_id(conn: Connection, attempt_id: str) -> AttemptView:
+    return view(conn, records.get(conn, attempt_id))
+
+
+def by_token(conn: Connection, token: str) -> AttemptView:
+    return view(conn, records.get_by_token(conn, token))
+
+
+def view(conn: Connection, attempt: Attempt) -> AttemptView:
+    if attempt.status == "open":
+        return AttemptView(attempt, step=pending(conn, records.last_step(conn, attempt.id)))
+    return AttemptView(attempt, result=records.result(conn, attempt))
+
+
+def pending(conn: Connection, step: Step) -> PendingStep:
+    return PendingStep(step.number, tuple(_as_shown(conn, shown) for shown in step.shown.items))
+
+
+def media(conn: Connection, token: str, digest: str) -> MediaFile:
+    """A file, if one of the items that this attempt was given refers to it."""
+    steps = records.steps(conn, records.get_by_token(conn, token).id)
+    given = (shown for step in reversed(steps) for shown in step.shown.items)
+    if not any(digest in item_versions.load(conn, shown.version_id).item.media for shown in given):
+        raise NotFound("There is no such file.")
+    return item_versions.load_media(conn, digest)
+
+
+def _as_shown(conn: Connection, shown: ShownItem) -> PendingItem:
+    item = item_versions.load(conn, shown.version_id).item
+    options = {option.id: option for option in item.options}
+    return PendingItem(item, tuple(options[option_id] for option_id in shown.order))

@@ -1,0 +1,153 @@
+"""Import a file as a new bank, or as a corrected copy of one."""
+
+from dataclasses import replace
+from datetime import datetime
+from pathlib import PurePath
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from cutline.db.columns import new_id
+from cutline.db.tables.banks import bank_items
+from cutline.db.tables.banks import banks as bank_table
+from cutline.errors import Conflict, InvalidInput
+from cutline.formats.banks import BankFile, read_bank
+from cutline.services.access import audit
+from cutline.services.access.audit import Stamp
+from cutline.services.banks import banks, calibrations, item_versions
+from cutline.services.banks.banks import Bank, Listed
+from cutline.services.banks.calibrations import NewCalibration
+from cutline.services.banks.item_versions import MediaFile
+from cutline.services.values import Name, Value
+from cutline.services.work import uploads
+from cutline.services.work.run import Run
+
+
+class ImportBank(Value):
+    upload_id: str
+    name: Name | None = None
+    bank_id: str | None = None
+    mapping: dict[str, str] | None = None
+    preview: bool = False
+
+
+class SkippedItem(Value):
+    where: str
+    reason: str
+
+
+class Changes(Value):
+    new: list[str]
+    changed: list[str]
+    gone: list[str]
+    need_calibrating: list[str] = Field(description="Changed items whose key or options differ.")
+
+
+class BankImported(Value):
+    id: str | None = Field(description="The bank; null in the preview of a new one.")
+    name: str
+    item_count: int
+    skipped: list[SkippedItem]
+    warnings: list[str]
+    calibration_id: str | None = Field(description="Null unless the file has parameters.")
+    changes: Changes
+
+
+def import_bank(run: Run, request: ImportBank) -> BankImported:
+    data, filename = run.db.read(uploads.content, request.upload_id)
+    file = read_bank(data, filename, request.mapping)
+    skipped = [SkippedItem(where=skip.where, reason=skip.reason) for skip in file.skipped]
+    if not file.items:
+        causes = "".join(f" {skip.where}: {skip.reason}" for skip in skipped[:5])
+        raise InvalidInput(f"{filename} holds no item that Cutline can use.{causes}")
+    run.report(0.5)
+
+    now = run.clock()
+    if request.bank_id:
+        bank = run.db.read(banks.get, request.bank_id)
+        before = run.db.read(banks.listing, bank.id)
+    else:
+        bank, before = Bank(new_id(), PurePath(filename).stem or "Bank", "", 0, now), {}
+    bank = replace(bank, name=request.name or bank.name)
+    after = _merged(before, file, now)
+    calibration_id = None if request.preview else _store(run, bank, before, after, file, filename)
+    return BankImported(
+        id=request.bank_id if request.preview else bank.id,
+        name=bank.name,
+        item_count=len(file.items),
+        skipped=skipped,
+        warnings=list(file.warnings),
+        calibration_id=calibration_id,
+        changes=_changes(before, after),
+    )
+
+
+def _merged(before: dict[str, Listed], file: BankFile, now: datetime) -> dict[str, Listed]:
+    after: dict[str, Listed] = {}
+    for item in file.items:
+        old = before.get(item.name)
+        version = item_versions.next_version(old.version if old else None, item, now)
+        after[item.name] = Listed(
+            version, "retired" if old and old.state == "retired" else "active"
+        )
+    for name, old in before.items():
+        after.setdefault(name, replace(old, state="gone") if old.state == "active" else old)
+    return after
+
+
+def _changes(before: dict[str, Listed], after: dict[str, Listed]) -> Changes:
+    pairs = [(name, old, after[name]) for name, old in before.items()]
+    back = {name for name, old, new in pairs if old.state == "gone" and new.state != "gone"}
+    return Changes(
+        new=[name for name in after if name not in before or name in back],
+        changed=[name for name, old, new in pairs if old.version.id != new.version.id],
+        gone=[name for name, old, new in pairs if old.state != "gone" and new.state == "gone"],
+        need_calibrating=[
+            name for name, old, new in pairs if old.version.marking_id != new.version.marking_id
+        ],
+    )
+
+
+def _store(
+    run: Run,
+    bank: Bank,
+    before: dict[str, Listed],
+    after: dict[str, Listed],
+    file: BankFile,
+    filename: str,
+) -> str | None:
+    """Nothing points at these rows until `_make_visible`, so a crash before it changes no bank."""
+    listing_id = new_id()
+    known = {entry.version.id for entry in before.values()}
+    versions = {name: entry.version for name, entry in after.items()}
+    fresh = (version for version in versions.values() if version.id not in known)
+    media = (MediaFile(digest, m.content_type, m.data) for digest, m in file.media.items())
+    rows = (banks.listing_row(listing_id, n, entry) for n, entry in enumerate(after.values()))
+    run.write_in_batches(item_versions.add_media, media, size=4)
+    run.write_in_batches(item_versions.add_version_rows, map(item_versions.version_row, fresh))
+    run.report(0.75)
+    run.write_in_batches(banks.add_listing_rows, rows)
+
+    calibration = file.calibration and calibrations.new(file.calibration, versions, filename)
+    calibration_id = run.db.write(_make_visible, bank, listing_id, calibration, run.stamp)
+    run.write_in_batches(lambda conn, names: _unlist(conn, bank.listing_id, names), before)
+    return calibration_id
+
+
+def _make_visible(
+    conn: Connection, bank: Bank, listing_id: str, calibration: NewCalibration | None, stamp: Stamp
+) -> str | None:
+    if not bank.listing_id:
+        conn.execute(bank_table.insert().values(vars(replace(bank, listing_id=listing_id))))
+    elif banks.lock(conn, bank.id).revision == bank.revision:
+        change = bank_table.update().where(bank_table.c.id == bank.id)
+        conn.execute(change.values(listing_id=listing_id, name=bank.name))
+    else:
+        raise Conflict("The bank changed during the upload. Upload again.", code="bank_changed")
+    audit.record(conn, stamp, "bank.imported", bank.id, bank.name)
+    return calibrations.add(conn, bank.id, calibration, stamp) if calibration else None
+
+
+def _unlist(conn: Connection, listing_id: str, names: list[str]) -> None:
+    rows = bank_items.c.listing_id == listing_id, bank_items.c.name.in_(names)
+    conn.execute(bank_items.delete().where(*rows))

@@ -1,0 +1,79 @@
+"""Item versions, which never change, and the media that they show."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from cachetools import LRUCache, cached
+from sqlalchemy import Connection, select
+
+from cutline.db.columns import new_id
+from cutline.db.statements import Row, insert_new, one
+from cutline.db.tables.banks import item_versions, media
+from cutline.items.item import Item
+from cutline.items.marking import same_marking
+
+CACHED_ITEMS = 10_000
+
+
+@dataclass(frozen=True)
+class ItemVersion:
+    id: str
+    previous_id: str | None
+    number: int
+    marking_id: str
+    item: Item
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class MediaFile:
+    digest: str
+    content_type: str
+    data: bytes
+
+
+def next_version(previous: ItemVersion | None, item: Item, now: datetime) -> ItemVersion:
+    """The version that holds `item`: `previous` itself, if nothing changed."""
+    version_id = new_id()
+    if previous is None:
+        return ItemVersion(version_id, None, 1, version_id, item, now)
+    if previous.item == item:
+        return previous
+    marking_id = previous.marking_id if same_marking(previous.item, item) else version_id
+    return ItemVersion(version_id, previous.id, previous.number + 1, marking_id, item, now)
+
+
+def version_row(version: ItemVersion) -> dict[str, object]:
+    return {
+        "id": version.id,
+        "previous_id": version.previous_id,
+        "number": version.number,
+        "marking_id": version.marking_id,
+        "content": version.item.model_dump_json(exclude_defaults=True),
+        "created_at": version.created_at,
+    }
+
+
+def add_version_rows(conn: Connection, rows: Sequence[dict[str, object]]) -> None:
+    conn.execute(item_versions.insert(), rows)
+
+
+def version_from_row(row: Row) -> ItemVersion:
+    item = Item.model_validate_json(row.content)
+    return ItemVersion(row.id, row.previous_id, row.number, row.marking_id, item, row.created_at)
+
+
+@cached(LRUCache(CACHED_ITEMS), key=lambda conn, version_id: version_id, lock=threading.Lock())
+def load(conn: Connection, version_id: str) -> ItemVersion:
+    query = select(item_versions).where(item_versions.c.id == version_id)
+    return version_from_row(one(conn, query, "item"))
+
+
+def add_media(conn: Connection, files: Sequence[MediaFile]) -> None:
+    conn.execute(insert_new(conn, media), [vars(file) for file in files])
+
+
+def load_media(conn: Connection, digest: str) -> MediaFile:
+    return MediaFile(*one(conn, select(media).where(media.c.digest == digest), "file"))

@@ -1,0 +1,1 @@
+"""Publishing exams, and the settings under which they are sat."""

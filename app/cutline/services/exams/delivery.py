@@ -1,0 +1,73 @@
+"""When and how an exam may be sat. Unlike a version, these settings can change at any time."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, AwareDatetime, Field, model_validator
+
+from cutline.errors import Conflict
+from cutline.services.values import Value
+
+Language = Literal["en", "es", "ar"]
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise ValueError(f"'{name}' is not a time zone such as Europe/Madrid") from error
+    return name
+
+
+def _in_range(moment: datetime) -> datetime:
+    if not 2000 <= moment.year <= 2200:
+        raise ValueError("the year must be from 2000 to 2200")
+    return moment
+
+
+Time = Annotated[AwareDatetime, AfterValidator(_in_range)]
+
+
+class Delivery(Value):
+    instructions: str = Field("", max_length=5000, description="Plain text for the start page.")
+    language: Language = Field("en", description="The language of the examinee's pages.")
+    time_zone: Annotated[str, AfterValidator(_known_zone)] = Field(
+        "UTC", description="The zone in which pages show times."
+    )
+    opens_at: Time | None = None
+    closes_at: Time | None = Field(None, description="Attempts still running also end then.")
+    time_limit_minutes: int | None = Field(None, ge=1, le=1440)
+    max_attempts: int = Field(1, ge=1, le=1000, description="One is used once an item is shown.")
+    feedback: Literal["nothing", "level", "topics", "answers"] = Field(
+        "level",
+        description="What the examinee is told at the end, each adding to the one before: "
+        "the level and its message, results by topic, then every item with its key.",
+    )
+    messages: dict[str, Annotated[str, Field(max_length=2000)]] = Field(
+        {}, description="Plain text to show with each level."
+    )
+    grades: dict[str, Annotated[float, Field(ge=0, le=100)]] = Field(
+        {}, description="The grade out of 100 that each level sends to an LMS."
+    )
+    access_code: str | None = Field(
+        None, min_length=6, max_length=64, description="Setting one turns the open link on."
+    )
+
+    @model_validator(mode="after")
+    def _closes_after_opening(self) -> Self:
+        if self.opens_at and self.closes_at and self.closes_at <= self.opens_at:
+            raise ValueError("The closing time must come after the opening time.")
+        return self
+
+    def check_open(self, now: datetime, extra_minutes: int = 0) -> None:
+        if self.opens_at and now < self.opens_at:
+            raise Conflict("This exam has not opened yet.", code="exam_not_open_yet")
+        if self.closes_at and now >= self.closes_at + timedelta(minutes=extra_minutes):
+            raise Conflict("This exam has closed.", code="exam_closed")
+
+    def deadline(self, started_at: datetime, extra_minutes: int) -> datetime | None:
+        ends = [self.closes_at] if self.closes_at else []
+        if self.time_limit_minutes:
+            ends.append(started_at + timedelta(minutes=self.time_limit_minutes))
+        return min(ends) + timedelta(minutes=extra_minutes) if ends else None

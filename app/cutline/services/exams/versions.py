@@ -1,0 +1,48 @@
+"""Exam versions. They never change, so each process builds one's model once."""
+
+import threading
+from dataclasses import dataclass
+
+from cachetools import LRUCache, cached
+from sqlalchemy import Connection, select
+
+from cutline.db.database import off_loop
+from cutline.db.statements import Row, one
+from cutline.db.tables.exams import exam_versions
+from cutline.engine import Procedure, prepare
+from cutline.services.exams.blueprint import Adaptive, Blueprint
+
+CACHED_VERSIONS = 32
+
+
+@dataclass(frozen=True)
+class Version:
+    id: str
+    number: int
+    calibration_id: str | None
+    blueprint: Blueprint
+    procedure: Procedure | None  # None for a fixed exam
+    max_items: int  # trial items included
+
+
+@cached(LRUCache(CACHED_VERSIONS), key=lambda conn, version_id: version_id, lock=threading.Lock())
+def load(conn: Connection, version_id: str) -> Version:
+    columns = select(*exam_versions.c["id", "number", "calibration_id", "blueprint"])
+    return off_loop(_built, one(conn, columns.where(exam_versions.c.id == version_id), "version"))
+
+
+def _built(row: Row) -> Version:
+    blueprint = Blueprint.model_validate_json(row.blueprint)
+    return build(row.id, row.number, row.calibration_id, blueprint)
+
+
+def build(
+    version_id: str, number: int, calibration_id: str | None, blueprint: Blueprint
+) -> Version:
+    form = blueprint.form
+    if isinstance(form, Adaptive):
+        procedure = prepare(form.calibration, form.design, form.eligibility)
+        max_items = procedure.max_items + blueprint.max_trials
+    else:
+        procedure, max_items = None, form.length
+    return Version(version_id, number, calibration_id, blueprint, procedure, max_items)

@@ -1,0 +1,23 @@
+"""What an operator can set, each from an environment variable `CUTLINE_<NAME>`."""
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from cutline.errors import InvalidInput
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CUTLINE_", env_ignore_empty=True, frozen=True)
+
+    database_url: str = Field("sqlite:///cutline.db", repr=False)
+    database_connections: int = Field(10, ge=1)
+    public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
+    job_processes: int = Field(2, ge=1)
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (f"CUTLINE_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        raise InvalidInput("; ".join(faults)) from error

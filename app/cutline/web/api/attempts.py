@@ -1,0 +1,99 @@
+"""Start, read and answer attempts."""
+
+from typing import Self
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from cutline.items.item import Answer
+from cutline.services.attempts import answering, starting, views
+from cutline.services.attempts.answering import Answers, Scores
+from cutline.services.attempts.enrolling import Person
+from cutline.services.attempts.model import Launch
+from cutline.services.values import Name
+from cutline.web.api.attempt_replies import AttemptReply, attempt_reply
+from cutline.web.api.auth import Deliverer, DelivererOrReader
+from cutline.web.api.errors import refusals
+from cutline.web.attempts import up_to_date
+from cutline.web.context import Context
+
+router = APIRouter(tags=["Attempts"])
+
+
+class NewAttempt(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    examinee: Name = Field(description="Your identifier for the person.")
+    name: Name | None = Field(None, description="What pages call them.")
+    start: bool = Field(True, description="False only invites: nothing is shown, no clock runs.")
+
+
+class StepAnswers(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    answers: dict[str, Answer] | None = Field(
+        None, description="By item: an option's id, a list of them, typed text, or null for none."
+    )
+    scores: dict[str, bool] | None = Field(None, description="By item, where the caller marks.")
+
+    @model_validator(mode="after")
+    def _one_of_the_two(self) -> Self:
+        if (self.answers is None) == (self.scores is None):
+            raise ValueError("Send either answers or scores.")
+        return self
+
+
+@router.put(
+    "/attempts/{attempt_id}/steps/{number}",
+    responses=refusals(
+        404, conflicts="already_answered, wrong_step, attempt_closed, attempt_not_started"
+    ),
+)
+async def answer_step(
+    request: Request,
+    context: Context,
+    caller: Deliverer,
+    attempt_id: str,
+    number: int,
+    body: StepAnswers,
+) -> AttemptReply:
+    """The reply comes once the answers are on disk. Sending the same ones again is safe."""
+    reply = Answers(body.answers) if body.answers is not None else Scores(body.scores or {})
+    view = await context.db.write(answering.answer, attempt_id, number, reply, caller.stamp.now)
+    return attempt_reply(request, caller.key, view)
+
+
+@router.post(
+    "/exams/{exam_id}/attempts",
+    status_code=201,
+    responses={
+        200: {"model": AttemptReply, "description": "The attempt that this examinee has already"},
+        **refusals(404, conflicts="no_attempts_left, exam_not_open_yet, exam_closed"),
+    },
+)
+async def start_attempt(
+    request: Request,
+    response: Response,
+    context: Context,
+    caller: Deliverer,
+    exam_id: str,
+    new: NewAttempt,
+) -> AttemptReply:
+    view, created = await context.db.write(
+        starting.begin,
+        exam_id,
+        Person(new.examinee, new.name),
+        caller.stamp.now,
+        launch=Launch(frame_origins=caller.key.origins),
+        start_now=new.start,
+    )
+    response.status_code = 201 if created else 200
+    return attempt_reply(request, caller.key, view)
+
+
+@router.get("/attempts/{attempt_id}", responses=refusals(404))
+async def get_attempt(
+    request: Request, context: Context, caller: DelivererOrReader, attempt_id: str
+) -> AttemptReply:
+    view = await up_to_date(context, await context.db.read(views.by_id, attempt_id))
+    return attempt_reply(request, caller.key, view)

@@ -1,0 +1,56 @@
+"""Put the app together."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from datetime import datetime
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from cutline.clock import utc_now
+from cutline.db.database import Database
+from cutline.paths import STATIC
+from cutline.settings import Settings, read_settings
+from cutline.web import health, housekeeping, problems
+from cutline.web.api.router import router as api
+from cutline.web.context import Runtime
+from cutline.web.headers import DefaultHeaders
+
+LARGEST_BODY = 2**20  # routes that take a file allow more
+
+
+def create_app(
+    settings: Settings | None = None, clock: Callable[[], datetime] = utc_now
+) -> FastAPI:
+    chosen = settings or read_settings()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        db = Database(chosen.database_url, chosen.database_connections)
+        app.state.runtime = Runtime(chosen, db, clock)
+        chores = housekeeping.start(app.state.runtime)
+        yield
+        for chore in chores:
+            chore.cancel()
+        await asyncio.gather(*chores, return_exceptions=True)
+        await db.close()
+
+    app = FastAPI(
+        title="Cutline",
+        version=version("cutline"),
+        lifespan=lifespan,
+        max_body_size=LARGEST_BODY,
+        # FastAPI's own documentation pages load from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        # Spans would carry the secret in an attempt's address.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.add_middleware(DefaultHeaders)
+    problems.add_handlers(app)
+    app.include_router(health.router)
+    app.include_router(api)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    return app

@@ -1,0 +1,26 @@
+"""What the API and the pages share about attempts."""
+
+from fastapi import Response
+
+from cutline.services.attempts import closing, views
+from cutline.services.attempts.model import AttemptView
+from cutline.services.banks.item_versions import MediaFile
+from cutline.web.context import Runtime
+
+
+async def up_to_date(context: Runtime, view: AttemptView) -> AttemptView:
+    """Close a lapsed attempt now, rather than show a step that can no longer be answered."""
+    now = context.now()
+    if not view.attempt.lapse(now):
+        return view
+    await context.db.write(closing.close_if_lapsed, view.attempt.id, now)
+    return await context.db.read(views.by_id, view.attempt.id)
+
+
+def media_response(file: MediaFile) -> Response:
+    headers = {
+        # An SVG opened by itself is a document: the sandbox keeps it from running script.
+        "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'",
+        "Cache-Control": "private, max-age=86400, immutable",
+    }
+    return Response(file.data, media_type=file.content_type, headers=headers)

@@ -1,0 +1,39 @@
+"""What every route works with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from cutline.db.database import Database
+from cutline.settings import Settings
+
+
+@dataclass(frozen=True)
+class Runtime:
+    settings: Settings
+    db: Database
+    now: Callable[[], datetime]
+
+
+def runtime_of(request: Request) -> Runtime:
+    runtime: Runtime = request.app.state.runtime
+    return runtime
+
+
+async def _runtime(request: Request) -> Runtime:  # async, or FastAPI would call it in a thread
+    return runtime_of(request)
+
+
+Context = Annotated[Runtime, Depends(_runtime)]
+
+
+def site_url(request: Request) -> str:
+    """The address that people reach Cutline at, without a final slash."""
+    return (runtime_of(request).settings.public_url or str(request.base_url)).rstrip("/")
+
+
+def attempt_url(request: Request, token: str) -> str:
+    return f"{site_url(request)}/take/{token}"

@@ -1,0 +1,38 @@
+"""What each worker does in the background. Any number of workers may do it at once."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from cutline.errors import Unavailable
+from cutline.services.attempts import closing
+from cutline.services.work import jobs, uploads
+from cutline.web.context import Runtime
+
+SWEEP_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+async def sweep(context: Runtime) -> None:
+    for attempt_id in await context.db.read(closing.lapsed_ids, context.now()):
+        await context.db.write(closing.close_if_lapsed, attempt_id, context.now())
+    for tidy in (jobs.tidy, uploads.tidy):
+        await context.db.write(tidy, context.now())
+
+
+async def repeat(
+    chore: Callable[[Runtime], Awaitable[None]], context: Runtime, seconds: float
+) -> None:
+    while True:
+        try:
+            await chore(context)
+        except Unavailable:
+            pass  # logged where it was met; the next round tries again
+        except Exception:
+            log.exception("Background work failed")
+        await asyncio.sleep(seconds)
+
+
+def start(context: Runtime) -> list[asyncio.Task[None]]:
+    return [asyncio.create_task(repeat(sweep, context, SWEEP_SECONDS))]

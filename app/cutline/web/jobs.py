@@ -1,0 +1,45 @@
+"""Hand files and slow work to the job processes."""
+
+import asyncio
+from itertools import count
+from typing import TypeVar
+
+from fastapi import UploadFile
+from pydantic import BaseModel
+
+from cutline.db.columns import new_id
+from cutline.errors import TooLarge
+from cutline.services.access.audit import Stamp
+from cutline.services.work import jobs, uploads
+from cutline.web.context import Runtime
+
+Result = TypeVar("Result", bound=BaseModel)
+
+LARGEST_FILE = 100 * 2**20
+LARGEST_UPLOAD = LARGEST_FILE + 2**20  # with the form around it
+FIRST_POLL_SECONDS = 0.01
+SLOWEST_POLL_SECONDS = 0.25
+
+
+async def store_upload(context: Runtime, file: UploadFile) -> str:
+    if (file.size or 0) > LARGEST_FILE:
+        raise TooLarge(f"The file is larger than {LARGEST_FILE // 2**20} MB.")
+    upload_id, filename = new_id(), (file.filename or "upload")[-200:]
+    for number in count():
+        data = await file.read(uploads.CHUNK_BYTES)
+        await context.db.write(uploads.add_chunk, upload_id, number, filename, data, context.now())
+        if len(data) < uploads.CHUNK_BYTES:
+            break
+    return upload_id
+
+
+async def run_job(
+    context: Runtime, request: BaseModel, stamp: Stamp, result_type: type[Result]
+) -> Result:
+    """Wait for the job and return its result, or raise its error."""
+    job_id = await context.db.write(jobs.submit, request, stamp)
+    pause = FIRST_POLL_SECONDS
+    while not (job := await context.db.read(jobs.get, job_id)).ended:
+        await asyncio.sleep(pause)
+        pause = min(pause * 1.2, SLOWEST_POLL_SECONDS)
+    return job.outcome(result_type)

@@ -1,0 +1,78 @@
+"""Run the web workers, with the job processes beside them."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+
+import uvicorn
+
+from cutline.clock import utc_now
+from cutline.db.database import connect
+from cutline.settings import Settings
+
+# Longer than a proxy's usual 60 s, so that the proxy never reuses a connection as it closes.
+KEEP_ALIVE_SECONDS = 75
+SHUTDOWN_SECONDS = 20
+JOB_NICENESS = 10
+
+
+def serve(settings: Settings, host: str, port: int, workers: int, factory: str) -> None:
+    """`factory` names the function that makes the app, which each worker imports for itself."""
+    with _job_processes(settings):
+        uvicorn.run(
+            factory,
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+            # Its lines would hold the secret in each attempt's address.
+            access_log=False,
+            server_header=False,
+            ws="none",
+        )
+
+
+@contextmanager
+def _job_processes(settings: Settings) -> Iterator[None]:
+    def spawn() -> BaseProcess:
+        process = multiprocessing.get_context("spawn").Process(
+            target=_run_jobs, args=(settings.database_url,), daemon=True
+        )
+        process.start()
+        return process
+
+    def replace_dead() -> None:
+        while not stopping.wait(1):
+            processes[:] = [each if each.is_alive() else spawn() for each in processes]
+
+    processes = [spawn() for _ in range(settings.job_processes)]
+    stopping = threading.Event()
+    threading.Thread(target=replace_dead, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopping.set()  # daemon processes end with this one
+
+
+def _run_jobs(database_url: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.nice(JOB_NICENESS)
+    # The thread that renews a lease holds SQLite's write lock while it waits for the interpreter.
+    sys.setswitchinterval(0.001)
+
+    from cutline.services.work.worker import work
+
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    with connect(database_url) as db:
+        # Watching the parent leaves no orphan behind, even after `kill -9`.
+        work(db, utc_now, stopped=lambda seconds: bool(wait([parent.sentinel], seconds)))
