@@ -15,6 +15,7 @@ from cutline.paths import STATIC
 from cutline.settings import Settings, read_settings
 from cutline.web import health, housekeeping, problems
 from cutline.web.api.router import router as api
+from cutline.web.console.router import router as console
 from cutline.web.context import Runtime
 from cutline.web.headers import DefaultHeaders
 
@@ -52,5 +53,6 @@ def create_app(
     problems.add_handlers(app)
     app.include_router(health.router)
     app.include_router(api)
+    app.include_router(console)
     app.mount("/static", StaticFiles(directory=STATIC))
     return app

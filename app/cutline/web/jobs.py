@@ -1,6 +1,7 @@
 """Hand files and slow work to the job processes."""
 
 import asyncio
+import math
 from itertools import count
 from typing import TypeVar
 
@@ -38,8 +39,14 @@ async def run_job(
 ) -> Result:
     """Wait for the job and return its result, or raise its error."""
     job_id = await context.db.write(jobs.submit, request, stamp)
+    return (await wait_for(context, job_id)).outcome(result_type)
+
+
+async def wait_for(context: Runtime, job_id: str, seconds: float = math.inf) -> jobs.Job:
+    """The job once it has ended, or as it stands after `seconds`."""
     pause = FIRST_POLL_SECONDS
-    while not (job := await context.db.read(jobs.get, job_id)).ended:
+    while not (job := await context.db.read(jobs.get, job_id)).ended and seconds > 0:
         await asyncio.sleep(pause)
+        seconds -= pause
         pause = min(pause * 1.2, SLOWEST_POLL_SECONDS)
-    return job.outcome(result_type)
+    return job

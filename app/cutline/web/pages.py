@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Mapping
+from datetime import datetime
 from functools import cache
 from gettext import NullTranslations
+from zoneinfo import ZoneInfo
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -15,6 +17,22 @@ from cutline.paths import STATIC, TEMPLATES
 def _static_url(name: str) -> str:
     """The address changes with the content, so browsers can keep the file for good."""
     return f"/static/{name}?v={hashlib.sha256((STATIC / name).read_bytes()).hexdigest()[:10]}"
+
+
+def _moment(moment: datetime | None, zone: str = "UTC") -> str:
+    if moment is None:
+        return "–"
+    local = moment.astimezone(ZoneInfo(zone))
+    return f"{local.day} {local:%b %Y, %H:%M %Z}"
+
+
+def _percent(share: float | None) -> str:
+    """Rounding never claims certainty."""
+    if share is None:
+        return "–"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
 def new_environment(translations: NullTranslations) -> Environment:
@@ -30,6 +48,8 @@ def new_environment(translations: NullTranslations) -> Environment:
     environment.policies["ext.i18n.trimmed"] = True
     environment.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
     environment.globals["static"] = _static_url
+    environment.filters["moment"] = _moment
+    environment.filters["percent"] = _percent
     return environment
 
 

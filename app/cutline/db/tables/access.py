@@ -1,6 +1,6 @@
 """Who may do what, and who did."""
 
-from sqlalchemy import JSON, Column, Table
+from sqlalchemy import JSON, Column, ForeignKey, Table
 
 from cutline.db.columns import Moment, Words, metadata
 
@@ -25,4 +25,37 @@ audit_log = Table(
     Column("action", Words, nullable=False),
     Column("subject_id", Words, nullable=False, index=True),
     Column("detail", Words, nullable=False),
+)
+
+users = Table(
+    "users",
+    metadata,
+    Column("id", Words, primary_key=True),
+    Column("email", Words, nullable=False, unique=True),
+    Column("name", Words, nullable=False),
+    Column("role", Words, nullable=False),
+    Column("password_hash", Words),  # empty until they choose a password
+    Column("created_at", Moment, nullable=False),
+    Column("disabled_at", Moment),
+)
+
+logins = Table(
+    "logins",
+    metadata,
+    Column("id", Words, primary_key=True),
+    Column("token_hash", Words, nullable=False, unique=True),
+    Column("user_id", ForeignKey("users.id"), nullable=False, index=True),
+    Column("csrf_token", Words, nullable=False),
+    Column("browser", Words, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("expires_at", Moment, nullable=False),
+)
+
+one_time_links = Table(
+    "one_time_links",
+    metadata,
+    Column("token_hash", Words, primary_key=True),
+    Column("purpose", Words, nullable=False),
+    Column("subject", Words, nullable=False),
+    Column("expires_at", Moment, nullable=False),
 )

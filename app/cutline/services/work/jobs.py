@@ -13,7 +13,7 @@ from cutline.db.tables.work import jobs
 from cutline.errors import CutlineError, Unavailable
 from cutline.services.access.audit import Stamp
 
-Result = TypeVar("Result", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
 
 LEASE = timedelta(seconds=60)
 KEPT_FOR = timedelta(days=1)
@@ -36,7 +36,10 @@ class Job:
     def ended(self) -> bool:
         return self.status in ("done", "failed")
 
-    def outcome(self, result_type: type[Result]) -> Result:
+    def asked(self, request_type: type[Model]) -> Model:
+        return request_type.model_validate_json(self.request)
+
+    def outcome(self, result_type: type[Model]) -> Model:
         """What an ended job returned, or the error that it raised."""
         if self.error:
             raise self.error

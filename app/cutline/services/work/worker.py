@@ -38,7 +38,7 @@ def work(
 
 def _carry_out(run: Run, job: jobs.Job) -> None:
     try:
-        request = _REQUESTS[job.kind].model_validate_json(job.request)
+        request = job.asked(_REQUESTS[job.kind])
         with _leased(run, job.id):
             result = HANDLERS[type(request)](run, request).model_dump_json()
     except CutlineError as error:

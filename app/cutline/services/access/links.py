@@ -1,0 +1,44 @@
+"""Links that work once: to create the first administrator, set a password or register an LMS."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, and_, select
+
+from cutline.db.tables.access import one_time_links as links
+from cutline.errors import NotFound
+from cutline.services.access.tokens import new_token, token_hash
+
+LIFETIME = timedelta(days=1)
+
+
+def issue(conn: Connection, purpose: str, subject: str, now: datetime) -> str:
+    """Return the link's secret. Earlier links for the same purpose and subject stop working."""
+    conn.execute(links.delete().filter_by(purpose=purpose, subject=subject))
+    token = new_token()
+    link = {"purpose": purpose, "subject": subject, "expires_at": now + LIFETIME}
+    conn.execute(links.insert().values(token_hash=token_hash(token), **link))
+    return token
+
+
+def subject_of(conn: Connection, purpose: str, token: str, now: datetime) -> str:
+    """Look without using the link up, since mail scanners open links too."""
+    return _found(conn.scalar(select(links.c.subject).where(_valid(purpose, token, now))))
+
+
+def redeem(conn: Connection, purpose: str, token: str, now: datetime) -> str:
+    used = links.delete().where(_valid(purpose, token, now))
+    return _found(conn.scalar(used.returning(links.c.subject)))
+
+
+def _valid(purpose: str, token: str, now: datetime) -> ColumnElement[bool]:
+    return and_(
+        links.c.token_hash == token_hash(token),
+        links.c.purpose == purpose,
+        links.c.expires_at > now,
+    )
+
+
+def _found(subject: str | None) -> str:
+    if subject is None:
+        raise NotFound("This link has been used or has expired. Ask for a new one.")
+    return subject

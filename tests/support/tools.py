@@ -1,0 +1,26 @@
+"""Finding what tests need on this machine."""
+
+import os
+import socket
+import time
+
+import pytest
+
+
+def missing(reason):
+    """Skip, except in CI, where everything must be installed."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    """Return the first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
