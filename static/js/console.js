@@ -1,0 +1,42 @@
+// Conveniences for the console. Every page works without them.
+
+function revealButtons(root) {
+  for (const button of root.querySelectorAll("[data-copy], [data-print]")) button.hidden = false;
+}
+
+async function copy(button) {
+  const field = document.getElementById(button.dataset.copy);
+  field.select();
+  // The clipboard API exists only over HTTPS and on localhost.
+  if (navigator.clipboard) await navigator.clipboard.writeText(field.value);
+  else document.execCommand("copy");
+  const label = button.querySelector("span");
+  label.textContent = "Copied";
+  setTimeout(() => (label.textContent = "Copy"), 2000);
+}
+
+// Keeps an element fresh while the server still marks it data-poll, then loads the page anew.
+async function poll(element) {
+  await new Promise((resolve) => setTimeout(resolve, 1000 * element.dataset.poll));
+  const reply = await fetch(location.href).catch(() => null);
+  if (!reply || reply.status >= 500) return poll(element);
+  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  const fresh = page.getElementById(element.id);
+  if (!fresh?.dataset.poll) return reply.redirected ? location.replace(reply.url) : location.reload();
+  if (!element.contains(document.activeElement)) element.replaceChildren(...fresh.childNodes);
+  revealButtons(element);
+  poll(element);
+}
+
+document.addEventListener("click", ({ target }) => {
+  const copyButton = target.closest("[data-copy]");
+  if (copyButton) copy(copyButton);
+  if (target.closest("[data-print]")) print();
+});
+
+// A link in the error summary may point into a closed disclosure.
+for (const field of document.querySelectorAll("details [aria-invalid]")) {
+  field.closest("details").open = true;
+}
+revealButtons(document);
+document.querySelectorAll("[data-poll]").forEach(poll);
