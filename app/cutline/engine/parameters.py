@@ -27,6 +27,7 @@ class ItemParameters(_Frozen):
     slopes: dict[str, float] | None = None
     intercept: float | None = None
     standard_errors: dict[str, float] | None = None
+    answers: int | None = None  # how many answers the parameters rest on; None when imported
 
     # Left out of adaptive selection until someone decides.
     withheld: bool = False
@@ -48,6 +49,14 @@ class Population(_Frozen):
     correlation: tuple[tuple[float, ...], ...]
 
 
+class PassMark(_Frozen):
+    """Cut scores on the total, kept so that a recalibration can honour them."""
+
+    totals: tuple[int, ...]
+    out_of: int
+    items: tuple[str, ...]  # the calibrated items that the total counts
+
+
 class Calibration(_Frozen):
     format_version: Literal[1] = 1
     kind: Literal["level_table", "pooled", "irt"]
@@ -60,4 +69,5 @@ class Calibration(_Frozen):
     population: Population | None = None
     cuts: tuple[float, ...] | dict[str, float] | None = None
     cut_source: str | None = None  # where the pass mark came from, in words, for appeals
+    pass_mark: PassMark | None = None
     provisional: tuple[str, ...] = ()  # why results are provisional; empty when they are not
