@@ -1,3 +1,110 @@
+"""`cutline check`: read a bank file and report on it."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from cutline.cli.output import JsonFlag, print_json, print_table, warn
+from cutline.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from cutline.formats.banks import BankFile
+
 commands = typer.Typer()
+
+_ITEMS_SHOWN = 50
+
+
+@commands.command()
+def check(
+    bank: Annotated[
+        Path,
+        typer.Argument(
+            exists=True, dir_okay=False, help="CSV, xlsx, Moodle XML, GIFT, Aiken, QTI, or a zip."
+        ),
+    ],
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map",
+            metavar="THEIRS=OURS",
+            help="Say what a column is, as in --map Frage=question. Repeat for each column.",
+        ),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Read a bank file and report on it, storing nothing."""
+    from cutline.formats.banks import UnknownColumns, read_bank
+
+    try:
+        found = read_bank(bank.read_bytes(), bank.name, parse_mapping(columns))
+    except UnknownColumns as error:
+        raise InvalidInput(f"{error.message} Example: --map 'THEIRS={error.needed[0]}'") from None
+    warn(found.warnings)
+    if as_json:
+        print_json(_as_json(found))
+    else:
+        _print_report(bank.name, found)
+
+
+def parse_mapping(pairs: list[str] | None) -> dict[str, str]:
+    """The values of a repeated THEIRS=OURS option."""
+    mapping = {}
+    for pair in pairs or ():
+        theirs, equals, ours = pair.rpartition("=")
+        if not equals:
+            raise InvalidInput(
+                f"“{pair}” is not a mapping. Write THEIRS=OURS, as in Frage=question."
+            )
+        mapping[theirs.strip()] = ours.strip()
+    return mapping
+
+
+def _as_json(found: "BankFile") -> dict[str, object]:
+    from cutline.items.marking import key_texts
+
+    return {
+        "items": [
+            {
+                "item": item.name,
+                "type": item.type,
+                "question": item.text,
+                "options": [option.text for option in item.options],
+                "key": key_texts(item),
+                "topic": item.topic,
+                "testlet": item.testlet,
+            }
+            for item in found.items
+        ],
+        "skipped": [{"where": skip.where, "reason": skip.reason} for skip in found.skipped],
+        "warnings": found.warnings,
+        "calibrated": len(found.calibration.items) if found.calibration else 0,
+        "media": len(found.media),
+    }
+
+
+def _print_report(filename: str, found: "BankFile") -> None:
+    from cutline.items.marking import key_texts
+
+    rows = [
+        (item.name, item.type or "", _clipped(item.text), _clipped("; ".join(key_texts(item))))
+        for item in found.items[:_ITEMS_SHOWN]
+    ]
+    if rows:
+        whole = len(rows) == len(found.items)
+        title = "Items" if whole else f"The first {len(rows)} items (--json lists them all)"
+        print_table(title, ("Item", "Type", "Question", "Key"), rows)
+    if found.skipped:
+        print_table("Skipped", ("Where", "Why"), [(s.where, s.reason) for s in found.skipped])
+    counts = Counter(item.type or "without text" for item in found.items)
+    counts["calibrated"] = len(found.calibration.items) if found.calibration else 0
+    detail = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    read = f"{len(found.items):,} read" + (f" ({detail})" if detail else "")
+    print(f"{filename}: {read}, {len(found.skipped):,} skipped.")
+
+
+def _clipped(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= 70 else f"{text[:69]}…"

@@ -9,6 +9,8 @@ ItemType = Literal["choice", "multiple", "text", "number"]
 # An option's id, a list of them, the typed text, or None for no answer.
 Answer = str | list[str] | None
 
+OPTION_IDS = tuple("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -36,6 +38,7 @@ class Item(_Frozen):
     key: tuple[str, ...] = ()  # the right options' ids, or the accepted texts
     ranges: tuple[NumberRange, ...] = ()
     case_sensitive: bool = False
+    wildcards: bool = False  # whether * in an accepted text stands for any characters
     shuffle: bool = False
     passage: str | None = None
     feedback: str | None = None

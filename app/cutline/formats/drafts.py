@@ -1,0 +1,149 @@
+"""The rules that an item must meet, whichever format it came in.
+
+Each function raises InvalidInput with the reason that the import report will show.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from cutline.errors import InvalidInput
+from cutline.formats.reading import Reading
+from cutline.formats.tables import name_of
+from cutline.items.html import media_in, text_of
+from cutline.items.item import OPTION_IDS, Item, NumberRange, Option
+from cutline.items.markup import tidy
+
+T = TypeVar("T")
+Marking = dict[str, Any]  # the fields of an Item that say how it is answered and marked
+
+NO_KEY = "it has no key: no answer is marked as right, and Cutline never guesses one"
+PARTIAL_CREDIT = "Partial credit is not kept: only an answer with full marks counts as right"
+
+_REFERS_TO_OTHERS = re.compile(
+    r"(?i:\b(?:of|both|all) the (?:above|below|preceding)\b)|^(?i:both )?[A-E] (?:and|&|or) [A-E]\b"
+)
+
+
+def unsupported(kind: str) -> InvalidInput:
+    return InvalidInput(
+        f"its type, {kind}, is not supported: Cutline marks single choice, true/false, "
+        "multiple response, short text and numbers"
+    )
+
+
+def item(name: str, html: str, marking: Marking, **fields: Any) -> Item:
+    text = text_of(html)
+    if not text:
+        raise InvalidInput("it has no question text")
+    for label in ("topic", "testlet", "dimension"):
+        fields[label] = name_of(tidy(fields.get(label) or "")) or None
+    for part in ("passage", "feedback"):
+        fields[part] = fields[part] if text_of(fields.get(part) or "") else None
+    parts = (
+        html,
+        fields["passage"],
+        fields["feedback"],
+        *(o.html for o in marking.get("options", ())),
+    )
+    media = sorted({digest for part in parts if part for digest in media_in(part)})
+    return Item(name=name, html=html, text=text, media=tuple(media), **marking, **fields)
+
+
+def choices(
+    reading: Reading,
+    options: Sequence[str] | Mapping[str, str],
+    right: Collection[int],
+    *,
+    multiple: bool,
+    shuffle: bool | None,
+) -> Marking:
+    """Options as safe HTML, in order or by id. With `shuffle` None, they shuffle if they can."""
+    if len(options) > len(OPTION_IDS):
+        raise InvalidInput(f"it has more than {len(OPTION_IDS)} options")
+    by_id = (
+        options if isinstance(options, Mapping) else dict(zip(OPTION_IDS, options, strict=False))
+    )
+    every = [Option(id=id, html=html, text=text_of(html)) for id, html in by_id.items()]
+    kept = tuple(option for option in every if option.text)
+    if len(kept) < 2:
+        raise InvalidInput("it has fewer than two options")
+    if not right:
+        raise InvalidInput(NO_KEY)
+    if not all(every[index].text for index in right):
+        raise InvalidInput("its right option is empty")
+    if len(kept) < len(every):
+        reading.warn("Empty options were left out")
+    if len({option.html for option in kept}) < len(kept):
+        reading.warn("Two options are the same")
+    if len(right) > 1 and not multiple:
+        reading.warn("A single-choice item has several right options, and any one of them counts")
+    if shuffle is not False and any(_REFERS_TO_OTHERS.search(option.text) for option in kept):
+        outcome = "but the file says to shuffle them" if shuffle else "so they keep their order"
+        reading.warn(f"An option refers to the others by their place, {outcome}")
+        shuffle = bool(shuffle)
+    return {
+        "type": "multiple" if multiple else "choice",
+        "options": kept,
+        "key": tuple(every[index].id for index in sorted(right)),
+        "shuffle": shuffle is not False,
+    }
+
+
+def true_or_false(reading: Reading, key: bool) -> Marking:
+    return choices(reading, ["True", "False"], [0 if key else 1], multiple=False, shuffle=False)
+
+
+def texts(
+    accepted: Iterable[str], *, case_sensitive: bool = False, wildcards: bool = False
+) -> Marking:
+    key = tuple(dict.fromkeys(filter(None, (" ".join(tidy(text).split()) for text in accepted))))
+    if not key:
+        raise InvalidInput(NO_KEY)
+    if wildcards and any(not text.strip("*") for text in key):
+        raise InvalidInput("it accepts any answer at all")
+    wildcards = wildcards and any("*" in text for text in key)
+    return {"type": "text", "key": key, "case_sensitive": case_sensitive, "wildcards": wildcards}
+
+
+def numbers(accepted: Iterable[NumberRange]) -> Marking:
+    ranges = tuple(dict.fromkeys(accepted))
+    if not ranges:
+        raise InvalidInput(NO_KEY)
+    return {"type": "number", "ranges": ranges}
+
+
+def full_marks(reading: Reading, credits: Iterable[tuple[T, float]], full: float = 100) -> list[T]:
+    """The answers that earn full marks."""
+    right = []
+    for answer, credit in credits:
+        if credit > 0 and credit >= full * 0.9999:
+            right.append(answer)
+        elif credit > 0:
+            reading.warn(PARTIAL_CREDIT)
+    return right
+
+
+def weighted_choices(
+    reading: Reading,
+    options: Sequence[str],
+    percents: Sequence[float],
+    *,
+    multiple: bool,
+    shuffle: bool | None,
+) -> Marking:
+    """Options that each carry a share of the marks, as in Moodle's formats."""
+    if multiple:
+        right = [index for index, percent in enumerate(percents) if percent > 0]
+        if len(right) > 1:
+            reading.warn(PARTIAL_CREDIT)
+    else:
+        right = full_marks(reading, enumerate(percents))
+    return choices(reading, options, right, multiple=multiple, shuffle=shuffle)
+
+
+def topic_of_category(path: str) -> str:
+    """A Moodle category such as `$course$/top/Default for Maths/Algebra`, less its boilerplate."""
+    parts = [part.replace("\0", "/").strip() for part in path.replace("//", "\0").split("/")]
+    boilerplate = re.compile(r"\$\w+\$|top|Default for .*|")
+    return "/".join(part for part in parts if not boilerplate.fullmatch(part))

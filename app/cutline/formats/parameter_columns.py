@@ -1,0 +1,173 @@
+"""The parameter columns of a table, as Cutline, catR, mirt and ltm name them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from cutline.engine.parameters import ItemParameters
+from cutline.errors import InvalidInput
+from cutline.formats.tables import NOT_AVAILABLE, Table, heading_key, truth
+from cutline.items.numbers import read_number
+
+_ANYWHERE = {
+    "irta": "a", "irtb": "b", "irtc": "c", "irtd": "d", "upper": "upper", "irtupper": "upper",
+    "intercept": "intercept", "withheld": "withheld", "sea": "se_a", "seb": "se_b", "sec": "se_c",
+}  # fmt: skip
+# Beside a question these are options, or a teacher's own estimates.
+_WITHOUT_TEXT = {
+    "a": "a", "b": "b", "c": "c", "d": "d", "g": "c", "u": "upper", "discrimination": "a",
+    "dscrmn": "a", "slope": "a", "dffclt": "b", "guessing": "c", "gussng": "c",
+}  # fmt: skip
+_FAMILY = re.compile(r"([pa])[_ .-]+(\S.*)|a(\d\d?)", re.IGNORECASE)
+_LIMIT = 1e6
+
+
+@dataclass
+class ParameterColumns:
+    table: Table
+    single: dict[str, int] = field(default_factory=dict)
+    levels: dict[str, int] = field(default_factory=dict)
+    slopes: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def indexes(self) -> list[int]:
+        return [*self.single.values(), *self.levels.values(), *self.slopes.values()]
+
+    def read(self, row: int, cells: Sequence[str]) -> ItemParameters | None:
+        """One row's parameters, not yet named; None where the row has none."""
+        try:
+            values = self._values(cells)
+        except InvalidInput as error:
+            raise self.table.error(row, error.message) from None
+        return ItemParameters(item="", **values) if values else None
+
+    def number(self, cells: Sequence[str], index: int) -> float | None:
+        if not cells[index] or cells[index].casefold() in NOT_AVAILABLE:
+            return None
+        try:
+            value = float(read_number(cells[index]))
+        except InvalidInput as error:
+            raise InvalidInput(f"under {self.table.header[index]}, {error.message}") from None
+        if abs(value) > _LIMIT:
+            raise InvalidInput(f"under {self.table.header[index]}, {cells[index]} is too large")
+        return value
+
+    def _numbers(self, cells: Sequence[str], columns: dict[str, int]) -> dict[str, float]:
+        values = {name: self.number(cells, i) for name, i in columns.items() if name != "withheld"}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def _values(self, cells: Sequence[str]) -> dict[str, Any]:
+        single = self._numbers(cells, self.single)
+        others = self._numbers(cells, self.levels or self.slopes)
+        if not single and not others:
+            return {}
+        values = self._chances(others) if self.levels else self._logistic(single, others)
+        if "withheld" in self.single:
+            values["withheld"] = bool(truth(cells[self.single["withheld"]]))
+        return values
+
+    def _chances(self, chances: dict[str, float]) -> dict[str, Any]:
+        for level in self.levels:
+            if level not in chances:
+                raise InvalidInput(f"p_{level} is empty")
+            if not 0 <= chances[level] <= 1:
+                raise InvalidInput(f"p_{level} is {chances[level]:g}, but a chance is from 0 to 1")
+        return {"p": tuple(chances.values())}
+
+    def _logistic(self, single: dict[str, float], slopes: dict[str, float]) -> dict[str, Any]:
+        errors = {name[3:]: single.pop(name) for name in list(single) if name.startswith("se_")}
+        values: dict[str, Any] = {**single, "standard_errors": errors or None}
+        for name in ("intercept" if "intercept" in self.single else "b", "a"):
+            if name in self.single and name not in single:
+                raise InvalidInput(f"{self.table.header[self.single[name]]} is empty")
+        lower, upper = single.get("c", 0), single.get("upper", 1)
+        if not 0 <= lower < upper <= 1:
+            raise InvalidInput(
+                f"the lower and upper asymptotes are {lower:g} and {upper:g}, "
+                "but they must rise, and lie between 0 and 1"
+            )
+        if self.slopes:
+            values["slopes"] = {name: slope for name, slope in slopes.items() if slope}
+        if not values.get("slopes", single.get("a", 1)):
+            raise InvalidInput("its slope is 0, so the item measures nothing: remove it")
+        if "intercept" in single and not self.slopes:
+            values["b"] = -values.pop("intercept") / single.get("a", 1)
+        return values
+
+
+def is_parameter(heading: str) -> bool:
+    key = heading_key(heading.removeprefix("items."))
+    return key in _ANYWHERE or key in _WITHOUT_TEXT or bool(_FAMILY.fullmatch(heading))
+
+
+def parameter_columns(
+    table: Table, header: Sequence[str], *, bare_letters: bool
+) -> ParameterColumns | None:
+    columns = ParameterColumns(table)
+    names = _ANYWHERE | _WITHOUT_TEXT if bare_letters else _ANYWHERE
+    if bare_letters and {"discrimination", "slope"} & set(map(heading_key, header)):
+        names = names | {"difficulty": "b"}
+    for index, heading in enumerate(header):
+        heading = heading.removeprefix("items.")  # mirt's coef(simplify = TRUE)
+        if name := names.get(heading_key(heading)):
+            group = columns.single
+        elif found := _FAMILY.fullmatch(heading):
+            group = columns.levels if found[1] in ("p", "P") else columns.slopes
+            name = found[2] or f"F{found[3]}"
+        else:
+            continue
+        if group.setdefault(name, index) != index:
+            raise InvalidInput(f"{table.filename} has two columns for “{heading}”. Remove one.")
+    if _are_options(columns):
+        return None
+    return columns if _settle_model(columns) else None
+
+
+def _are_options(columns: ParameterColumns) -> bool:
+    """A, B, C beside a key are options, even when the question's own heading is unknown."""
+    table = columns.table
+    has_key = table.column(("answer", "correct", "correctanswer")) is not None
+    return has_key and "b" in columns.single and table.header[columns.single["b"]] == "B"
+
+
+def _settle_model(columns: ParameterColumns) -> bool:
+    """Keep the columns of the one model that the table describes, if it describes one."""
+    single, filename = columns.single, columns.table.filename
+    if "d" in single:
+        index = single.pop("d")
+        if "b" not in single:
+            single["intercept"] = index  # mirt
+        elif not _restates_b(columns, index):
+            single["upper"] = index  # catR
+    if len(columns.levels) >= 2:
+        if "b" in single or "intercept" in single:
+            raise InvalidInput(f"{filename} has both p_<level> and b columns. Keep one kind.")
+        columns.single = {name: index for name, index in single.items() if name == "withheld"}
+        columns.slopes = {}
+        return True
+    columns.levels = {}
+    if list(columns.slopes) == ["F1"] and "a" not in single:
+        single["a"] = columns.slopes.pop("F1")
+    if "intercept" in single and columns.slopes and "a" not in single:
+        single.pop("b", None)
+        return True
+    if columns.slopes and "b" in single and "a" not in single:
+        raise InvalidInput(f"{filename}: a_<dimension> columns need an intercept column, not b.")
+    columns.slopes = {}
+    if "b" in single:
+        single.pop("intercept", None)
+    return "b" in single or "intercept" in single
+
+
+def _restates_b(columns: ParameterColumns, d: int) -> bool:
+    """Whether a `d` beside `b` is the intercept, −ab, rather than an upper asymptote."""
+    try:
+        for _, cells in columns.table.rows:
+            a = columns.number(cells, columns.single["a"]) if "a" in columns.single else 1
+            b, intercept = columns.number(cells, columns.single["b"]), columns.number(cells, d)
+            if a and b is not None and abs(a * b + (intercept or 0)) > 0.01 * (1 + abs(a) + abs(b)):
+                return False
+    except InvalidInput:
+        return False  # reported with its row when the parameters are read
+    return not all(cells[d] == "1" for _, cells in columns.table.rows)

@@ -1,0 +1,196 @@
+"""The three layouts of a response file (wide, long, Moodle's grades), brought to one."""
+
+import re
+from dataclasses import dataclass, replace
+
+from cutline.errors import InvalidInput
+from cutline.formats import limits
+from cutline.formats.rosters import PERSON_HEADINGS
+from cutline.formats.tables import NOT_AVAILABLE, Table, among, heading_key, name_of, read_table
+from cutline.formats.text import listed
+from cutline.items.markup import tidy
+from cutline.items.numbers import readings
+
+NOT_SHOWN = "\0"  # the cell of an item that an examinee was never given; no file can hold it
+
+_WHO = (*PERSON_HEADINGS["examinee"], *PERSON_HEADINGS["email"], *PERSON_HEADINGS["name"])
+_ABOUT_PEOPLE = {
+    *(heading for headings in PERSON_HEADINGS.values() for heading in headings),
+    *("level", "total", "totalscore", "score", "sum", "percent", "grade", "result", "passed"),
+    *("date", "timestamp", "gender", "sex", "age"),
+}
+_LONG_ITEM = ("item", "itemid", "itemname", "question", "questionid")
+_LONG_VALUE = ("score", "correct", "response", "resp", "answer", "choice", "value")
+_SUMMARY_ROW = re.compile(r"(?i)(?:overall |group |grand )?(?:totals?|sum|mean|average|key)\W*")
+_MOODLE_QUESTION = re.compile(r"\w{1,2}\.? ?(\d+) ?/ ?(\d+(?:[.,]\d+)?)")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One row for each examinee and one column for each item, still as text."""
+
+    table: Table
+    examinees: list[str]
+    rows: list[int]  # each examinee's row in the file
+    columns: dict[str, tuple[str, ...]]
+    levels: tuple[str | None, ...] | None
+    groups: tuple[str | None, ...] | None
+    cell_rows: dict[tuple[str, int], int] | None = None  # in a long file
+
+    def error(self, item: str, cell: str, cause: str) -> InvalidInput:
+        """A refusal that points at the first such cell."""
+        examinee = self.columns[item].index(cell)
+        row = self.cell_rows[item, examinee] if self.cell_rows else self.rows[examinee]
+        return self.table.error(row, f"under {item}, {cause}")
+
+
+def read_sheet(data: bytes, filename: str, item_names: set[str], warnings: list[str]) -> Sheet:
+    is_known = among({*_WHO, "level", "group", "item", *map(heading_key, item_names)} - {""})
+    table = read_table(data, filename, lambda cell: len(cell) > 1 and is_known(cell), warnings)
+    if any(_MOODLE_QUESTION.fullmatch(heading) for heading in table.header):
+        return _moodle(table, warnings)
+    who, item, value = (table.column(names) for names in (_WHO, _LONG_ITEM, _LONG_VALUE))
+    if who is not None and item is not None and value is not None:
+        return _long(table, who, item, value)
+    return _wide(table, who, item_names, warnings)
+
+
+def _wide(table: Table, who: int | None, item_names: set[str], warnings: list[str]) -> Sheet:
+    header = table.header
+    if set(header) <= {"0", "1", ""} and len(header) > 2:
+        raise InvalidInput(f"{table.filename} needs a first row that names the items.")
+    if who is None:  # R's and pandas's row names
+        unnamed = [i for i, heading in enumerate(header[:2]) if heading in ("", "Unnamed: 0")]
+        who = next((i for i in unnamed if all(cells[i] for _, cells in table.rows)), None)
+    label = who or 0
+    if summaries := {
+        n: cells[label] for n, cells in table.rows if _SUMMARY_ROW.fullmatch(cells[label])
+    }:
+        warnings.append(
+            f"Rows that are not examinees were left out: {listed([*summaries.values()])}."
+        )
+        table = replace(table, rows=[row for row in table.rows if row[0] not in summaries])
+    columns: dict[str, tuple[str, ...]] = {}
+    unused = []
+    for index, cells in enumerate(zip(*(cells for _, cells in table.rows), strict=True)):
+        heading = tidy(header[index])
+        if index in (who, table.column(["level"]), table.column(["group"])):
+            continue
+        if not heading or (heading_key(heading) in _ABOUT_PEOPLE and heading not in item_names):
+            unused += [heading or f"column {index + 1}, which has no heading"] if any(cells) else []
+        elif columns.setdefault(heading, cells) is not cells:
+            raise InvalidInput(f"{table.filename} has two columns named “{heading}”. Rename one.")
+    if unused:
+        warnings.append(f"These columns are not items, and were left out: {listed(unused)}.")
+    return _sheet(table, _examinees(table, who), columns)
+
+
+def _examinees(table: Table, who: int | None) -> list[str]:
+    if who is None:
+        return [str(position) for position in range(1, len(table.rows) + 1)]
+    seen: dict[str, int] = {}
+    for number, cells in table.rows:
+        name = name_of(tidy(cells[who])) or f"row {number}"
+        if seen.setdefault(name, number) != number:
+            cause = f"the examinee “{name}” is already in row {seen[name]}: keep one row each"
+            raise table.error(number, cause)
+    return list(seen)
+
+
+def _sheet(table: Table, examinees: list[str], columns: dict[str, tuple[str, ...]]) -> Sheet:
+    rows = [number for number, _ in table.rows]
+    return Sheet(table, examinees, rows, columns, _labels(table, "level"), _labels(table, "group"))
+
+
+def _labels(table: Table, heading: str) -> tuple[str | None, ...] | None:
+    """A column of levels or groups, in which Pass and pass are the same."""
+    index = table.column([heading])
+    if index is None:
+        return None
+    spellings: dict[str, str | None] = dict.fromkeys(("", *NOT_AVAILABLE))
+    names = (name_of(tidy(cells[index])) for _, cells in table.rows)
+    labels = tuple(spellings.setdefault(name.casefold(), name) for name in names)
+    return labels if any(labels) else None
+
+
+def _long(table: Table, who: int, item: int, value: int) -> Sheet:
+    about = [i for i in (table.column(["level"]), table.column(["group"])) if i is not None]
+    people: dict[str, int] = {}
+    firsts: list[tuple[int, list[str]]] = []
+    given: dict[str, dict[int, str]] = {}
+    cell_rows: dict[tuple[str, int], int] = {}
+    for number, cells in table.rows:
+        person, name = name_of(tidy(cells[who])), name_of(tidy(cells[item]))
+        if not person or not name:
+            raise table.error(number, "it needs both an examinee and an item")
+        examinee = people.setdefault(person, len(people))
+        if examinee == len(firsts):
+            firsts.append((number, cells))
+        if (earlier := cell_rows.setdefault((name, examinee), number)) != number:
+            raise table.error(number, f"“{person}” already answered “{name}” in row {earlier}")
+        given.setdefault(name, {})[examinee] = cells[value]
+        first = firsts[examinee][1]
+        for index in about:
+            first[index] = first[index] or cells[index]
+            if cells[index] and cells[index].casefold() != first[index].casefold():
+                raise table.error(number, f"“{person}” has another {table.header[index]} above")
+    limits.refuse_over(limits.MAX_CELLS, len(people) * len(given), table.filename, "cells")
+    columns = {
+        name: tuple(answers.get(examinee, NOT_SHOWN) for examinee in range(len(people)))
+        for name, answers in given.items()
+    }
+    return replace(_sheet(replace(table, rows=firsts), list(people), columns), cell_rows=cell_rows)
+
+
+def _moodle(table: Table, warnings: list[str]) -> Sheet:
+    """A quiz's grades report: marks under `Q. 1 /1.00`, and `-` for no answer."""
+    found = {i: _MOODLE_QUESTION.fullmatch(heading) for i, heading in enumerate(table.header)}
+    questions = {i: (f"Q{m[1]}", readings(m[2])[0]) for i, m in found.items() if m}
+    attempts = _first_finished_attempts(table, min(questions), warnings)
+    table = replace(table, rows=list(attempts.values()))
+    columns, partial, ungraded = {}, [], []
+    for index, (name, full) in questions.items():
+        scores = {"-": "-", "": NOT_SHOWN}
+        for cell in {cells[index] for _, cells in table.rows} - scores.keys():
+            if not (marks := readings(cell)) or not full:
+                scores[cell] = NOT_SHOWN
+                ungraded.append(name)
+            else:
+                scores[cell] = "1" if marks[0] >= full else "0"
+                partial += [name] if 0 < marks[0] < full else []
+        columns[name] = tuple(scores[cells[index]] for _, cells in table.rows)
+    for names, note in (
+        (partial, "Partial credit counts as wrong, and only full marks as right"),
+        (ungraded, "Answers that are not graded count as not given"),
+    ):
+        if names:
+            warnings.append(f"{note} ({listed(list(dict.fromkeys(names)))}).")
+    return _sheet(table, list(attempts), columns)
+
+
+def _first_finished_attempts(
+    table: Table, first_question: int, warnings: list[str]
+) -> dict[str, tuple[int, list[str]]]:
+    ids = [table.column(PERSON_HEADINGS[column]) for column in ("examinee", "email")]
+    attempts: dict[str, tuple[int, list[str]]] = {}
+    unfinished, repeated = [], []
+    for number, cells in table.rows:
+        # In any language, an average has a label and then nothing until the grade.
+        if _SUMMARY_ROW.fullmatch(cells[0]) or (
+            first_question > 3 and not any(cells[1 : first_question - 1])
+        ):
+            continue
+        name = next((cells[index] for index in ids if index is not None and cells[index]), None)
+        name = (
+            name_of(tidy(name or " ".join(reversed(cells[: min(2, first_question)]))))
+            or f"row {number}"
+        )
+        if set(cells[max(first_question - 1, 0) :]) <= {"-", ""}:
+            unfinished.append(table.place(number))
+        elif attempts.setdefault(name, (number, cells))[0] != number:
+            repeated.append(table.place(number))
+    if unfinished:
+        warnings.append(f"Unfinished attempts were left out ({listed(unfinished)}).")
+    if repeated:
+        warnings.append(f"Only each person's first row was kept, not {listed(repeated)}.")
+    return attempts

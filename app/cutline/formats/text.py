@@ -1,0 +1,32 @@
+"""Bytes to text, and lists of things for messages."""
+
+from collections.abc import Sequence
+
+import chardetng_py
+import webencodings
+
+from cutline.errors import InvalidInput
+from cutline.formats.limits import refuse_large_upload
+
+
+def decode(data: bytes, filename: str, warnings: list[str] | None = None) -> str:
+    """Read text as a browser would, with one kind of line end."""
+    refuse_large_upload(data, filename)
+    text: str
+    text, encoding = webencodings.decode(data, chardetng_py.detect(data, allow_utf8=True))
+    if text.count("\0") > len(text) // 100 or "\ufffd\ufffd" in text or text.startswith("%PDF"):
+        raise InvalidInput(f"{filename} cannot be read as text. Save it as UTF-8 text or as xlsx.")
+    if warnings is not None and not encoding.name.startswith("utf"):
+        warnings.append(
+            f"{filename} does not say how its letters are encoded, and was read as "
+            f"{encoding.name}. If accents look wrong, save it as UTF-8."
+        )
+    if not text.strip():
+        raise InvalidInput(f"{filename} is empty.")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """The first few names, and how many more there are."""
+    shown = ", ".join(name[:80] for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

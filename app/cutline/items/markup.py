@@ -1,0 +1,111 @@
+"""Plain text, Markdown or anyone's HTML becomes safe HTML."""
+
+import re
+from base64 import b64encode
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+import nh3
+from lxml import etree
+
+from cutline.errors import InvalidInput
+from cutline.items import html as safe
+from cutline.items.embeds import EMBED_ATTRIBUTES, Surroundings, settle_embeds
+from cutline.items.formulas import with_formulas
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
+
+Markup = Literal["text", "html", "markdown"]
+
+MAX_TAGS = 20_000
+
+# Neither XML nor PostgreSQL can hold these.
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LINE_END = re.compile("\r\n?|[\x0b\x0c]")
+_PREFIX = re.compile(r"(</?)[A-Za-z][\w.-]{0,20}:(?=m[a-z]|semantics|annotation|none|svg)")
+_INLINE_SVG = re.compile(r"<svg\b(?:(?!<svg\b).)*?</svg>", re.DOTALL | re.IGNORECASE)
+_NEEDS_SETTLING = re.compile(
+    rf"<(?:{'|'.join(EMBED_ATTRIBUTES)})\b|\bhidden\b|display\s*:|\bstyle\s*=", re.IGNORECASE
+)
+_BLANK_LINES_IN_PRE = re.compile(r"(<pre\b[^>]*>)\n+")
+_MARKDOWN_FORMULA = re.compile(
+    r"\\\((?:[^\\]|\\[^()])++\\\)|\\\[(?:[^\\]|\\[^\[\]])++\\\]|\$\$[^$]++\$\$"
+    # Pandoc's rule, which leaves "$5 or $10" alone.
+    r"|\$(?P<inline>[^\s$][^$]*+)(?<!\s)\$(?!\d)"
+)
+# Lets through what `settle_embeds` must see. Its output is never stored.
+_FIRST_PASS = nh3.Cleaner(
+    tags=safe.TAGS | set(EMBED_ATTRIBUTES),
+    clean_content_tags=safe.UNSHOWN,
+    attributes=safe.ATTRIBUTES | EMBED_ATTRIBUTES | {"*": {"hidden", *safe.ATTRIBUTES["*"]}},
+    url_schemes={"http", "https", "mailto", "data", "file"},
+)
+
+
+def tidy(text: str) -> str:
+    """Text without outer spaces or control characters, and with one kind of line end."""
+    return (text if text.isprintable() else _LINE_END.sub("\n", _CONTROLS.sub("", text))).strip()
+
+
+def render(source: str, markup: Markup, surroundings: Surroundings) -> str:
+    """Safe HTML for a question, option, passage or feedback."""
+    source = tidy(source)
+    if markup == "text":
+        html = _from_text(source)
+    else:
+        html = _from_html(_from_markdown(source) if markup == "markdown" else source, surroundings)
+    return with_formulas(html, surroundings.warn)
+
+
+def _from_text(text: str) -> str:
+    html = safe.escape(text).replace("\n", "<br>")
+    if "  " in text or "\t" in text or "\n " in text:
+        return f'<span style="white-space:pre-wrap">{html}</span>'
+    return html
+
+
+def _from_html(html: str, surroundings: Surroundings) -> str:
+    if "<" not in html and "&" not in html:
+        return safe.escape(html)
+    if html.count("<") > MAX_TAGS:
+        raise InvalidInput(f"one of its texts has more than {MAX_TAGS:,} tags")
+    html = _INLINE_SVG.sub(_svg_as_image, _PREFIX.sub(r"\1", html))
+    if _NEEDS_SETTLING.search(html):
+        tree = safe.as_tree(tidy(_FIRST_PASS.clean(html)))
+        settle_embeds(tree, surroundings)
+        html = etree.tostring(tree, method="html", encoding="unicode")[
+            len("<div>") : -len("</div>")
+        ]
+    return tidy(_BLANK_LINES_IN_PRE.sub(r"\1", safe.sanitise(html)))
+
+
+def _svg_as_image(found: re.Match[str]) -> str:
+    return f'<img src="data:image/svg+xml;base64,{b64encode(found[0].encode()).decode()}">'
+
+
+def _from_markdown(text: str) -> str:
+    html: str = _markdown().render(text).strip()
+    lone_paragraph = html.startswith("<p>") and html.endswith("</p>") and html.count("<p>") == 1
+    return html[len("<p>") : -len("</p>")] if lone_paragraph else html
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    parser.inline.ruler.before("escape", "formula", _keep_formula)
+    return parser
+
+
+def _keep_formula(state: "StateInline", silent: bool) -> bool:
+    """Pass LaTeX through untouched: Markdown would eat its backslashes and stars."""
+    found = _MARKDOWN_FORMULA.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    if not silent:
+        state.pending += rf"\({found['inline']}\)" if found["inline"] else found[0]
+    state.pos = found.end()
+    return True
