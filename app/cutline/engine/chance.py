@@ -1,0 +1,47 @@
+"""Random numbers that depend only on a seed, a purpose and a counter.
+
+With no generator state, an attempt draws the same numbers alone on a server as in a simulated
+batch, and in every release of numpy.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+from cutline.engine.arrays import Floats, Ints, Seeds
+
+
+class Purpose(IntEnum):
+    EXAMINEE = 1
+    DRAW = 2
+    ELIGIBILITY = 3
+    ORDER = 4
+    ANSWER = 5
+    SCRAMBLE = 6
+
+
+_GOLDEN = 0x9E3779B97F4A7C15
+_STRIDE = np.uint64(_GOLDEN)
+_FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+_STARTS = {purpose: np.uint64((purpose << 40) * _GOLDEN % 2**64) for purpose in Purpose}
+
+
+def random_bits(seeds: Seeds, purpose: Purpose, counters: Ints) -> Seeds:
+    """SplitMix64's output for each examinee (rows) and counter (columns)."""
+    bits: Seeds = seeds[:, None] + (counters.astype(np.uint64) * _STRIDE + _STARTS[purpose])
+    bits ^= bits >> 30
+    bits *= _FIRST
+    bits ^= bits >> 27
+    bits *= _SECOND
+    bits ^= bits >> 31
+    return bits
+
+
+def uniforms(seeds: Seeds, purpose: Purpose, counters: Ints) -> Floats:
+    return (random_bits(seeds, purpose, counters) >> 11).view(np.int64) * 2.0**-53
+
+
+def attempt_seeds(seed: int, examinees: Ints) -> Seeds:
+    """The seed of each simulated examinee's attempt, as `advance` would take it."""
+    root = np.array([seed % 2**64], dtype=np.uint64)
+    return random_bits(root, Purpose.EXAMINEE, examinees)[0] >> 1

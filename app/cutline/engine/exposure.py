@@ -1,0 +1,68 @@
+"""Fit each testlet's chance of being eligible in an attempt, after Sympson & Hetter.
+
+Eligibility is drawn from the attempt's own seed, so the cap needs no live counter and holds
+when a whole cohort starts at once.
+"""
+
+import numpy as np
+
+from cutline.engine.arrays import Floats, Progress
+from cutline.engine.chance import attempt_seeds
+from cutline.engine.cohorts import simulated_cohort
+from cutline.engine.constraints import eligibility_by_testlet
+from cutline.engine.procedure import Procedure
+from cutline.engine.simulation import simulate
+
+# Small rounds find the testlets that need a cap, as each capped one pushes demand to the next.
+# The last rounds are pooled to set the chances precisely.
+SEARCHING, SETTLING = (150,) * 7, (300, 500, 700, 1000)
+LEAST_ELIGIBILITY = 0.01
+FIRST_SEED = 7_000_001  # apart from the small seeds that users choose
+
+
+def control_exposure(
+    procedure: Procedure, effort: float = 1.0, progress: Progress | None = None
+) -> Procedure:
+    """The procedure with its exposure cap in force. `effort` scales the examinees simulated."""
+    cap = procedure.design.selection.max_exposure or 1.0
+    if cap >= 1:
+        return procedure
+    effort *= simulation_effort(procedure)
+    rounds = [max(60, round(size * effort)) for size in SEARCHING + SETTLING]
+    chances = eligibility_by_testlet(procedure.testlets, procedure.items, procedure.eligibility)
+    counts = np.zeros((4, len(chances)))
+    for number, examinees in enumerate(rounds):
+        memory = 0.8 if number > len(SEARCHING) else 0.2
+        counts = memory * counts + _count(procedure, examinees, FIRST_SEED + number)
+        chances = _meet_cap(cap, *counts)
+        by_item = zip(procedure.items, chances[procedure.testlets.of_item].tolist(), strict=True)
+        procedure = procedure.with_eligibility({name: p for name, p in by_item if p < 1})
+        if progress:
+            progress(sum(rounds[: number + 1]) / sum(rounds))
+    return procedure
+
+
+def simulation_effort(procedure: Procedure) -> float:
+    """Models with many nodes simulate fewer examinees, so that publishing stays quick."""
+    return 1.0 if procedure.model.prior.size < 1000 else 0.5
+
+
+def _count(procedure: Procedure, examinees: int, seed: int) -> Floats:
+    """Attempts in which each testlet was eligible, and shown then; and the same for ineligible."""
+    outcomes = simulate(procedure, simulated_cohort(procedure, examinees, seed), seed)
+    first, constraints = procedure.testlets.members[:, 0], procedure.constraints
+    eligible = np.full(len(first), examinees)
+    seeds = attempt_seeds(seed, np.arange(examinees))
+    eligible[constraints.capped] = constraints.eligible(seeds).sum(axis=0)
+    forced = outcomes.shown_ineligible[first]
+    return np.array([eligible, outcomes.shown[first] - forced, examinees - eligible, forced], float)
+
+
+def _meet_cap(
+    cap: float, eligible: Floats, chosen: Floats, ineligible: Floats, forced: Floats
+) -> Floats:
+    """Solve exposure = e · P(shown | eligible) + (1 − e) · P(shown | not) = cap for e."""
+    demand, leak = chosen / np.maximum(eligible, 1), forced / np.maximum(ineligible, 1)
+    chances = np.where(demand > cap, (cap - leak) / np.maximum(demand - leak, 1e-9), 1.0)
+    # Where the bank runs low, a chance far below the cap only makes it run lower.
+    return np.clip(chances, max(cap / 2, LEAST_ELIGIBILITY), 1).round(4)

@@ -1,0 +1,110 @@
+"""Exact backward induction for the compound Rasch model (Glas & Vos, equations 12 to 19).
+
+Sum scores are sufficient, so the future is a lattice with one axis for each dimension. Every
+quantity at a lattice point is an expectation times the likelihood ratio of any answer pattern
+that leads there, against a reference ability. One step back is then the plain average over the
+item's answer at that reference: no division, and no list of patterns.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, log_expit
+
+from cutline.engine.arrays import Flags, Floats
+from cutline.engine.lookahead import NEGLIGIBLE
+from cutline.engine.models import Belief, Model
+from cutline.engine.plans import Plan
+from cutline.engine.scale import Scale
+
+LONGEST_PLAN = 150
+LARGEST_LOG_RATIO = 600  # the largest float is e⁷⁰⁹
+LATTICE_BUDGET = 400_000  # numbers held at once
+
+
+@dataclass(frozen=True, eq=False)
+class Induction:
+    tilt: Floats  # at each point: the log-ratio that one more right answer adds
+    all_wrong: Floats  # (items + 1) × points: the log-ratio of a wrong answer
+    chances: Floats  # (items + 1) × axes: of a right answer at the reference, on the item's axis
+    horizon: int  # the longest plan whose ratios cannot overflow
+
+    def pays(self, belief: Belief, plan: Plan, item_cost: float) -> Flags:
+        going_on, deciding = self.losses(belief, plan, item_cost)
+        return going_on < deciding * (1 - NEGLIGIBLE)
+
+    def losses(self, belief: Belief, plan: Plan, item_cost: float) -> tuple[Floats, Floats]:
+        """The expected loss of going on, then stopping at the best time; and of deciding now."""
+        model = belief.model
+        count, places = plan.items.shape
+        lattice = (places // len(model.axes) + 2) * model.prior.size // model.prior.shape[0]
+        size = max(1, LATTICE_BUDGET // (lattice * len(model.tables["losses"])))
+        parts = [
+            self._induce(belief.of(rows), plan.of(rows), item_cost)
+            for rows in np.split(np.arange(count), range(size, count, size))
+        ]
+        going_on, deciding = np.concatenate(parts, axis=1)
+        return going_on, deciding
+
+    def _induce(self, belief: Belief, plan: Plan, item_cost: float) -> Floats:
+        axes = belief.model.axes
+        chances = self.chances[plan.items]
+        counts = (chances > 0).cumsum(axis=1)
+        reach = (counts.max(axis=0) + 1).tolist()
+        moving = chances.any(axis=0).tolist()
+        # Rows: each decision's loss, the mass, and the least loss from here on. Examinees last.
+        ends = np.moveaxis(self._plan_ends(belief, plan, counts[:, -1], reach[-1]), 0, -1)
+        values = np.empty((len(ends) + 1, *ends.shape[1:]))
+        values[:-1], values[-1] = ends, ends[:-1].min(axis=0)
+        right = np.ascontiguousarray(chances.transpose(1, 2, 0))
+        wrong, costs = 1 - right, item_cost * (plan.items.T >= 0)
+        may_stop, anyone_may_stop = plan.may_stop.T, plan.may_stop.any(axis=0).tolist()
+        for place in range(len(reach) - 1, -1, -1):
+            if anyone_may_stop[place]:
+                np.minimum(values[-1], values[:-2].min(axis=0), values[-1], where=may_stop[place])
+            for axis in range(len(axes)):
+                if moving[place][axis]:
+                    along = values.swapaxes(0, axis + 1)
+                    ahead = along[1:] * right[place, axis]
+                    along[:-1] *= wrong[place, axis]
+                    along[:-1] += ahead
+                    values = along[: reach[place - 1][axis] if place else 1].swapaxes(0, axis + 1)
+            values[-1] += costs[place] * values[-2]
+        values = values.reshape(len(values), -1)
+        return np.stack([values[-1], values[:-2].min(axis=0)])
+
+    def _plan_ends(self, belief: Belief, plan: Plan, counts: Floats, reach: list[int]) -> Floats:
+        all_wrong = self.all_wrong[plan.items].sum(axis=1)
+        factors = []
+        for number, axis in enumerate(belief.model.axes):
+            scores = np.minimum(np.arange(reach[number]), counts[:, number, None])
+            logs = scores[:, :, None] * self.tilt[axis] + all_wrong[:, None, axis]
+            factors.append(np.exp(np.maximum(logs, -100, out=logs), out=logs))
+        return belief.joint("losses", factors)
+
+
+def build_induction(model: Model, scale: Scale | None) -> Induction | None:
+    """None unless the model is compound Rasch on cells: one slope a dimension, no guessing."""
+    if scale is None or len(model.edges) != len(model.axes) or not scale.one_dimension_per_item:
+        return None
+    if scale.floors.any() or (scale.ceilings < 1).any():
+        return None
+    logits, items = scale.logits(model.abilities), len(scale.slopes)
+    tilt, all_wrong = np.zeros(logits.shape[1]), np.zeros((items + 1, logits.shape[1]))
+    chances = np.zeros((items + 1, len(model.axes)))
+    for number, axis in enumerate(model.axes):
+        own = np.flatnonzero(model.axis_of == number)
+        slopes = scale.slopes[own, number]
+        if np.ptp(slopes) > 0 or slopes[0] <= 0:
+            return None
+        reference = -scale.intercepts[own].mean() / slopes[0]
+        at_reference = slopes * reference + scale.intercepts[own]
+        if np.abs(at_reference).max() > 25:
+            return None
+        tilt[axis] = slopes[0] * (model.abilities[axis, number] - reference)
+        all_wrong[own, axis] = log_expit(-logits[own, axis]) - log_expit(-at_reference)[:, None]
+        chances[own, number] = expit(at_reference)
+    at_reference = chances[:-1].sum(axis=1)
+    surprises = np.sort(-np.log(np.minimum(at_reference, 1 - at_reference)))[::-1]
+    horizon = int(np.searchsorted(surprises.cumsum(), LARGEST_LOG_RATIO))
+    return Induction(tilt, all_wrong, chances, min(horizon, LONGEST_PLAN))

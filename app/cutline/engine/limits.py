@@ -1,0 +1,135 @@
+"""Resolve a design's lengths, topic shares and exposure cap against the bank's testlets."""
+
+import math
+from collections import Counter
+
+import numpy as np
+
+from cutline.engine.arrays import Flags, Ints
+from cutline.engine.design import Design, Stopping, revise, unsupported
+from cutline.engine.parameters import Calibration
+from cutline.engine.testlets import NO_TOPIC, Testlets
+
+MIN_ITEMS, MAX_ITEMS, MAX_EXPOSURE = 10, 40, 0.35
+EXPOSURE_SLACK = 1.15  # a cap at the bank's mean exposure would leave selection no choice
+
+
+def resolve_limits(calibration: Calibration, design: Design, testlets: Testlets) -> Design:
+    in_sequence = design.selection.rule == "sequence"
+    fewest, most = _lengths(design.stopping, testlets, in_sequence)
+    if in_sequence:
+        selection: dict[str, object] = {"top": 1, "topics": {}, "max_exposure": 1.0}
+    else:
+        selection = {
+            "topics": _topics(calibration, design, fewest),
+            "max_exposure": _exposure(design, int(testlets.sizes.sum()), fewest, most),
+        }
+    return revise(design, stopping={"min_items": fewest, "max_items": most}, selection=selection)
+
+
+def _lengths(stopping: Stopping, testlets: Testlets, in_sequence: bool) -> tuple[int, int]:
+    sizes = testlets.sizes[_longest_test(testlets, in_sequence)]
+    capacity = int(sizes.sum())
+    # Enemies may cut a variable-length test short; they must leave room for what is promised.
+    ceiling = capacity if stopping.rule == "fixed" else int(testlets.sizes.sum())
+    for key, wanted, limit in (
+        ("min_items", stopping.min_items, capacity),
+        ("max_items", stopping.max_items, ceiling),
+    ):
+        if wanted is not None and wanted > limit:
+            raise unsupported(
+                f"`stopping.{key}` is {wanted}, but the bank can give one examinee only {limit} "
+                "items. Lower it, or add items."
+            )
+    usable = testlets.sizes[testlets.sizes > 0]
+    shortest = int(sizes[0] if in_sequence else usable.min())
+    unit = int(np.gcd.reduce(usable))
+    lengths = np.cumsum(sizes) if in_sequence else np.arange(shortest, usable.sum() + 1, unit)
+    floor = _round_up(lengths, stopping.min_items or 1)
+    most = stopping.max_items or min(max(MAX_ITEMS, floor), max(capacity, shortest))
+    if most < shortest:
+        raise unsupported(
+            f"`stopping.max_items` is {most}, but the shortest possible test is one testlet of "
+            f"{shortest} items."
+        )
+    most = int(lengths[lengths <= most][-1])
+    if stopping.rule == "fixed":
+        return most, most
+    return min(_round_up(lengths, stopping.min_items or min(MIN_ITEMS, capacity)), most), most
+
+
+def _round_up(lengths: Ints, wanted: int) -> int:
+    return int(lengths[min(np.searchsorted(lengths, wanted), len(lengths) - 1)])
+
+
+def _longest_test(testlets: Testlets, in_sequence: bool) -> Ints:
+    if testlets.closes.shape[1] == 1:
+        return np.flatnonzero(testlets.sizes)
+    if in_sequence:
+        return testlets.without_enemies(np.arange(len(testlets.sizes)))
+    enemies = testlets.total((testlets.closes != testlets.closes[:, :1]).sum(axis=1))
+    return testlets.without_enemies(np.argsort(-testlets.sizes / (1 + enemies), kind="stable"))
+
+
+def _topics(calibration: Calibration, design: Design, fewest: int) -> dict[str, float]:
+    counts = Counter(item.topic or NO_TOPIC for item in calibration.items if not item.withheld)
+    own = {topic: count / counts.total() for topic, count in counts.items()}
+    wanted = design.selection.topics
+    if wanted is None:
+        return own if len(own) > 1 else {}
+    if wanted and not any(wanted.values()):
+        raise unsupported("`selection.topics` gives no topic a share above 0.")
+    for topic, share in wanted.items():
+        if topic not in counts:
+            raise unsupported(
+                f"`selection.topics` names '{topic}', but no usable item has that topic. "
+                f"The bank has: {', '.join(list(counts)[:20])}."
+            )
+        needed = math.floor(fewest * share / sum(wanted.values()) + 1e-9)
+        if needed > counts[topic]:
+            raise unsupported(
+                f"Topic '{topic}' needs {needed} of the {fewest} items in the shortest test, but "
+                f"has {counts[topic]}. Lower its share in `selection.topics`, or add items."
+            )
+    return wanted
+
+
+def _exposure(design: Design, items: int, fewest: int, most: int) -> float:
+    cap = design.selection.max_exposure
+    if cap is None:
+        allowed = math.ceil(100 * EXPOSURE_SLACK * (fewest + most) / 2 / items) / 100
+        return min(1.0, max(MAX_EXPOSURE, allowed))
+    if cap * items < fewest - 1e-9:
+        raise unsupported(
+            f"`selection.max_exposure` is {cap:g}, but tests of at least {fewest} items from "
+            f"{items} show the average item to {fewest / items:.0%} of examinees. Raise it, or "
+            f"use a bank of at least {math.ceil(fewest / cap)} items."
+        )
+    return cap
+
+
+def check_coverage(
+    dimensions: tuple[str, ...], covers: Flags, design: Design, testlets: Testlets
+) -> None:
+    """Refuse a design in which an attempt could not ask about every dimension."""
+    most = design.stopping.max_items or 0
+    for name, covering in zip(dimensions, covers, strict=True):
+        if not (covering & (testlets.sizes <= most)).any():
+            raise unsupported(
+                f"No item that fits in a test of {most} items measures '{name}'. Add items for "
+                "it, or raise `stopping.max_items`."
+            )
+    in_sequence = design.selection.rule == "sequence"
+    cost = testlets.sizes / np.maximum(covers.sum(axis=0), 1e-9)
+    order = _longest_test(testlets, True) if in_sequence else np.argsort(cost, kind="stable")
+    asked, needed = np.zeros(len(dimensions), bool), 0
+    for testlet in order:
+        if not asked.all() and (in_sequence or (covers[:, testlet] & ~asked).any()):
+            asked |= covers[:, testlet]
+            needed += testlets.sizes[testlet]
+    if needed > most or not asked.all():
+        how = " in the file's order" if in_sequence else ""
+        raise unsupported(
+            f"Asking about every dimension{how} takes {needed} items, but `stopping.max_items` "
+            f"is {most}. Raise it{', or interleave the dimensions' if in_sequence else ''}."
+        )

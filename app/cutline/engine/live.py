@@ -1,0 +1,62 @@
+"""One live attempt, rebuilt from its stored answers at every step."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.engine.arrays import Flags
+from cutline.engine.constraints import RELAXABLE
+from cutline.engine.procedure import Procedure
+from cutline.engine.responses import NOT_GIVEN
+from cutline.engine.stepping import REASONS, start, step, update
+from cutline.engine.verdicts import Verdict, item_numbers, verdicts
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    items: tuple[str, ...] = ()  # the next testlet, in the file's order; empty at the end
+    relaxed: tuple[str, ...] = ()  # the constraints that it had to break
+    reason: str | None = None  # why the attempt ends
+    verdict: Verdict | None = None
+
+
+def advance(
+    procedure: Procedure,
+    seed: int,
+    steps: Sequence[Mapping[str, bool]],
+    avoid: Collection[str] = (),
+    dropped: Collection[str] = (),
+) -> Turn:
+    """What follows these answered steps: the next testlet, or a verdict.
+
+    Items to `avoid` are given only when nothing else is left. `dropped` items are never given,
+    and answers to them count for nothing.
+    """
+    state = start(
+        procedure,
+        np.array([seed], dtype=np.uint64),
+        available=~_flags(procedure, dropped) if dropped else None,
+        seen=_flags(procedure, avoid) if avoid else None,
+    )
+    if steps:
+        answers = {name: right for answered in steps for name, right in answered.items()}
+        scores = [NOT_GIVEN if name in dropped else right for name, right in answers.items()]
+        items = item_numbers(procedure, answers)[None]
+        update(procedure, state, items, np.array([scores], dtype=int), len(steps))
+    move = step(procedure, state)
+    if reason := REASONS[move.reasons[0]]:
+        return Turn(reason=reason, verdict=verdicts(procedure, state, move.belief)[0])
+    testlet, key = move.testlets[0], int(move.keys[0])
+    members = procedure.testlets.members[testlet, : procedure.testlets.sizes[testlet]].tolist()
+    return Turn(
+        items=tuple(name for item in members if (name := procedure.items[item]) not in dropped),
+        relaxed=tuple(name for name, bit in RELAXABLE.items() if not key & bit),
+    )
+
+
+def _flags(procedure: Procedure, names: Collection[str]) -> Flags:
+    """Names from other versions of the exam may be unknown here; they are passed over."""
+    flags = np.zeros((1, len(procedure.items)), bool)
+    flags[0, [procedure.numbers[name] for name in names if name in procedure.numbers]] = True
+    return flags

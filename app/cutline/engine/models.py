@@ -1,0 +1,154 @@
+"""The two ways to hold ability nodes, and the posterior over each.
+
+Items' curves are functions on *axes*. A dense model has one axis: all its nodes. A grid has one
+for each dimension, laid end to end, and an item's curve is zero off its own axis. Every rule is
+written over `Belief`, which sums a table (the prior times some function of the node) against the
+likelihood.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from cutline.engine.arrays import Floats, Ints
+
+Table = Literal["levels", "losses"]
+LEAST_LOG_LIKELIHOOD = -200.0  # three axes' product stays above the smallest float
+
+
+@dataclass(frozen=True, eq=False)
+class Model(ABC):
+    prior: Floats  # over the nodes
+    # "levels": the prior × each level's share. "losses": the prior × each decision's loss, and
+    # last the prior itself.
+    tables: dict[Table, Floats]
+    curves: Floats  # (items + 1) × points; the last row is an absent item, never right
+    evidence: Floats  # log-likelihoods: no answer, then each item wrong and right
+    axes: tuple[slice, ...]
+    axis_of: Ints  # for each item, and -1 for the absent one
+    abilities: Floats  # points × dimensions; none for a level table
+    edges: tuple[Floats, ...]  # each dimension's cells, where there is a scale
+
+    @abstractmethod
+    def believe(self, evidence: Floats) -> "Belief": ...
+
+
+class Belief(ABC):
+    """The posteriors of a batch of examinees."""
+
+    def __init__(self, model: Model, likelihood: Floats) -> None:
+        self.model = model
+        self.likelihood = likelihood  # scaled so that the posterior sums to 1
+
+    def of(self, rows: Ints) -> "Belief":
+        if len(rows) == len(self.likelihood):
+            return self
+        return type(self)(self.model, self.likelihood[rows])
+
+    @abstractmethod
+    def totals(self, table: Table) -> Floats:
+        """Examinees × the table's rows: level probabilities, or expected losses."""
+
+    @abstractmethod
+    def masses(self, table: Table) -> Floats:
+        """The totals, split over the points of each axis."""
+
+    @abstractmethod
+    def joint(self, table: Table, factors: Sequence[Floats]) -> Floats:
+        """The totals, weighted by every product of one row from each axis's factor."""
+
+    @abstractmethod
+    def marginal(self, dimension: int) -> Floats:
+        """The probability of each of a dimension's cells."""
+
+
+class DenseModel(Model):
+    def believe(self, evidence: Floats) -> Belief:
+        likelihood = _relative_likelihood(evidence)
+        likelihood /= (likelihood @ self.prior)[:, None]
+        return _DenseBelief(self, likelihood)
+
+
+class GridModel(Model):
+    def believe(self, evidence: Floats) -> Belief:
+        by_axis = _relative_likelihood(evidence.reshape(len(evidence), len(self.axes), -1))
+        mass = _sum_out(self.prior[None], [by_axis[:, axis] for axis in range(len(self.axes))])
+        by_axis[:, 0] /= mass
+        return _GridBelief(self, by_axis.reshape(evidence.shape))
+
+
+class _DenseBelief(Belief):
+    def totals(self, table: Table) -> Floats:
+        return self.likelihood @ self.model.tables[table].T
+
+    def masses(self, table: Table) -> Floats:
+        (axis,) = self.model.axes
+        likelihood = self.likelihood[:, axis]
+        if axis.stop < len(self.model.prior):  # the first Sobol points stand in for them all
+            likelihood = likelihood / (likelihood @ self.model.prior[axis])[:, None]
+        return likelihood[:, None] * self.model.tables[table][:, axis]
+
+    def joint(self, table: Table, factors: Sequence[Floats]) -> Floats:
+        return self.masses(table) @ factors[0].swapaxes(-1, -2)
+
+    def marginal(self, dimension: int) -> Floats:
+        edges = self.model.edges[dimension]
+        cells = np.searchsorted(edges[1:-1], self.model.abilities[:, dimension], side="right")
+        posteriors = self.likelihood * self.model.prior
+        return np.array([np.bincount(cells, row, len(edges) - 1) for row in posteriors])
+
+
+class _GridBelief(Belief):
+    def _by_axis(self) -> list[Floats]:
+        return [self.likelihood[:, axis] for axis in self.model.axes]
+
+    def totals(self, table: Table) -> Floats:
+        return _sum_out(self.model.tables[table], self._by_axis())
+
+    def masses(self, table: Table) -> Floats:
+        # Only two passes touch the whole grid: summing out the last axis, and the first.
+        values, likelihoods = self.model.tables[table], self._by_axis()
+        rows, cells = values.shape[:2]
+        count = len(self.likelihood)
+        inner = (likelihoods[-1] @ values.reshape(-1, cells).T).reshape(count, *values.shape[:-1])
+        last = (likelihoods[0] @ values.reshape(rows, cells, -1)).swapaxes(0, 1)
+        if len(likelihoods) == 2:
+            sums = [inner, last]
+        else:
+            first, middle = likelihoods[0][:, None, None], likelihoods[1][:, None, None]
+            sums = [
+                (middle @ inner.swapaxes(2, 3))[:, :, 0],
+                (first @ inner)[:, :, 0],
+                (middle @ last.reshape(count, rows, cells, cells))[:, :, 0],
+            ]
+        return np.concatenate(sums, axis=2) * self.likelihood[:, None]
+
+    def joint(self, table: Table, factors: Sequence[Floats]) -> Floats:
+        values = self.model.tables[table]
+        count, cells = len(self.likelihood), values.shape[-1]
+        weighted = [f * own[:, None] for f, own in zip(factors, self._by_axis(), strict=True)]
+        summed = weighted[-1].reshape(-1, cells) @ values.reshape(-1, cells).T
+        for factor in weighted[-2::-1]:
+            summed = factor @ summed.reshape(count, -1, cells).swapaxes(1, 2)
+        shape = (count, *(factor.shape[1] for factor in weighted), len(values))
+        return np.moveaxis(summed.reshape(shape), -1, 1)
+
+    def marginal(self, dimension: int) -> Floats:
+        return self.masses("levels")[:, :, self.model.axes[dimension]].sum(axis=1)  # type: ignore[no-any-return]
+
+
+def _relative_likelihood(evidence: Floats) -> Floats:
+    logs: Floats = evidence - evidence.max(axis=-1, keepdims=True)
+    np.maximum(logs, LEAST_LOG_LIKELIHOOD, out=logs)
+    return np.exp(logs, out=logs)
+
+
+def _sum_out(values: Floats, likelihoods: Sequence[Floats]) -> Floats:
+    count, cells = likelihoods[0].shape
+    summed = likelihoods[-1] @ values.reshape(-1, cells).T
+    for likelihood in likelihoods[-2::-1]:
+        summed = (summed.reshape(count, -1, cells) @ likelihood[:, :, None])[:, :, 0]
+    return summed

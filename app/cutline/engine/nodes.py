@@ -1,0 +1,213 @@
+"""Lay a calibration out on nodes: the prior, the items' curves, the levels and the losses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from cutline.engine.arrays import Floats
+from cutline.engine.chance import Purpose, random_bits
+from cutline.engine.design import Design, unsupported
+from cutline.engine.models import DenseModel, GridModel, Model
+from cutline.engine.parameters import Calibration
+from cutline.engine.scale import Scale
+
+REACH = 5.0  # standard deviations either side of the mean
+GRID_CELLS = {2: 64, 3: 44}
+SOBOL_POINTS = 2**14
+STEERING_POINTS = 2**11  # the Sobol points on which items are chosen and plans are weighed
+LEAST_SHARE = 1e-4
+LEAST_CHANCE = 1e-9  # so that no single answer rules a level out
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    shares: Floats  # levels × nodes: the prior times each level's share in the node
+    curves: Floats  # items × points
+    abilities: Floats  # points × dimensions
+    edges: tuple[Floats, ...] = ()
+    grid: Floats | None = None  # nodes × dimensions, where the nodes are a product of axes
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    model: Model
+    shares: Floats  # of each level, among examinees
+    reweighting: Floats  # of each level: its share in the design over its share on the scale
+    prices: Floats | None  # true × decided level, balanced; None with distance loss
+
+
+def measure(calibration: Calibration, design: Design, scale: Scale | None) -> Measurement:
+    layout = _listed(calibration) if scale is None else _on_scale(scale, design)
+    own = layout.shares.sum(axis=1) / layout.shares.sum()
+    for level, share in zip(design.levels or (), own, strict=True):
+        if share < LEAST_SHARE:
+            raise unsupported(
+                f"Almost nobody is at level '{level}' (under 1 in {1 / LEAST_SHARE:,.0f}). "
+                "Check that the cuts are on the scale of ability, not a total score or percentage."
+            )
+    wanted = own if design.prior is None else np.array(design.prior) / sum(design.prior)
+    shares = layout.shares * (wanted / layout.shares.sum(axis=1))[:, None]
+    if scale is not None and design.ability.level_table:
+        layout, shares = _averaged(scale, layout, shares), np.diag(wanted)
+    prior, prices = shares.sum(axis=0), None
+    if scale is not None and design.loss.kind == "distance":
+        nodes = layout.abilities if layout.grid is None else layout.grid
+        losses = scale.distance_loss(design.loss, nodes) * prior
+    else:
+        prices = _prices(design, wanted)
+        losses = prices.T @ shares
+    model = _assemble(layout, scale, shares, np.vstack([losses, prior]))
+    return Measurement(model, wanted, wanted / own, prices)
+
+
+def _prices(design: Design, shares: Floats) -> Floats:
+    loss, ones = design.loss, np.ones((len(shares), len(shares)))
+    prices = loss.false_pass * np.triu(ones, 1) + loss.false_fail * np.tril(ones, -1)
+    if loss.matrix is not None:
+        prices = np.array(loss.matrix)
+    return prices / (len(shares) * shares[:, None]) if loss.balance else prices
+
+
+def _assemble(layout: Layout, scale: Scale | None, levels: Floats, losses: Floats) -> Model:
+    items, points = layout.curves.shape
+    if layout.grid is None or scale is None:
+        kind: type[Model] = DenseModel
+        axes = [slice(0, STEERING_POINTS if points == SOBOL_POINTS else points)]
+        axis_of, on_axis, shape = np.zeros(items, int), np.ones((1, points), bool), [points]
+    else:
+        kind, shape = GridModel, [len(edges) - 1 for edges in layout.edges]
+        axes = [slice(start, start + shape[0]) for start in range(0, points, shape[0])]
+        axis_of = scale.main_dimension
+        on_axis = axis_of[:, None] == np.arange(points) // shape[0]
+    chances = np.clip(layout.curves, LEAST_CHANCE, 1 - LEAST_CHANCE)
+    evidence = np.zeros((2 * items + 1, points), np.float32 if points == SOBOL_POINTS else float)
+    for score, chance in enumerate((1 - chances, chances)):
+        # On a lattice of 2⁻³², sums are exact: the order of the answers changes no bit.
+        evidence[1 + score :: 2] = np.rint(np.log(chance) * 2.0**32) * 2.0**-32 * on_axis
+    steering = (chances * on_axis)[:, : axes[-1].stop]
+    return kind(
+        prior=losses[-1].reshape(shape),
+        tables={"levels": levels.reshape(-1, *shape), "losses": losses.reshape(-1, *shape)},
+        curves=np.vstack([steering, np.zeros(steering.shape[1])]),
+        evidence=evidence,
+        axes=tuple(axes),
+        axis_of=np.append(axis_of, -1),
+        abilities=layout.abilities,
+        edges=layout.edges,
+    )
+
+
+def _listed(calibration: Calibration) -> Layout:
+    curves = np.array([item.p for item in calibration.items])
+    if (nodes := calibration.nodes) is not None:
+        shares = np.array(nodes.level_shares).T * np.array(nodes.prior)
+        return Layout(shares, curves, np.array(nodes.ability)[:, None])
+    levels = curves.shape[1]
+    return Layout(np.diag(calibration.prior or np.ones(levels)), curves, np.empty((levels, 0)))
+
+
+def _averaged(scale: Scale, layout: Layout, shares: Floats) -> Layout:
+    """Rudner & Guo's table: each item's mean chance of a right answer within each level."""
+    within = shares / shares.sum(axis=1, keepdims=True)
+    if layout.grid is None:
+        table = layout.curves @ within.T
+    else:
+        count = len(layout.edges)
+        cube = within.reshape(-1, *[len(layout.edges[0]) - 1] * count)
+        margins = np.stack([np.einsum(cube, range(count + 1), [0, q + 1]) for q in range(count)])
+        by_axis = layout.curves.reshape(len(layout.curves), count, -1)
+        own = by_axis[np.arange(len(by_axis)), scale.main_dimension]
+        table = np.einsum("ic,ikc->ik", own, margins[scale.main_dimension])
+    return Layout(np.diag(shares.sum(axis=1)), table, np.empty((len(shares), 0)))
+
+
+def _on_scale(scale: Scale, design: Design) -> Layout:
+    dimensions = len(scale.sd)
+    if dimensions == 1:
+        return _line(scale, design.stopping.delta if design.stopping.rule == "sprt" else None)
+    # Nearly identical dimensions crowd onto a ridge that is narrower than a cell.
+    ridge = np.linalg.eigvalsh(scale.correlation)[0] < 0.025
+    if dimensions in GRID_CELLS and scale.one_dimension_per_item and not ridge:
+        return _grid(scale, GRID_CELLS[dimensions])
+    return _sobol(scale)
+
+
+def _edges(scale: Scale, dimension: int, finest: float, cells: int | None = None) -> Floats:
+    """Cell edges that include every cut. Cells are narrowest at a cut, where decisions turn."""
+    mean, sd = scale.mean[dimension], scale.sd[dimension]
+    cuts = np.clip((scale.cuts[dimension] - mean) / sd, -2 * REACH, 2 * REACH)
+    ends = np.array([min(-REACH, cuts[0] - 1), *cuts, max(REACH, cuts[-1] + 1)])
+    fine = np.linspace(ends[0], ends[-1], 4001)
+    widths = np.minimum(finest + 0.11 * np.abs(fine[:, None] - cuts).min(axis=1), 0.25 + finest / 2)
+    position = np.cumsum((fine[1] - fine[0]) / widths)
+    marks = np.interp(ends, fine, position)
+    counts = np.ceil(np.diff(marks)).astype(int)
+    if cells is not None:
+        counts[0] = np.clip(round(cells * counts[0] / counts.sum()), 2, cells - 2)
+        counts[1] = cells - counts[0]
+    pieces = [np.linspace(*marks[k : k + 2], count + 1)[1:] for k, count in enumerate(counts)]
+    return mean + sd * np.interp(np.concatenate([marks[:1], *pieces]), position, fine)  # type: ignore[no-any-return]
+
+
+def _middles(edges: Floats) -> Floats:
+    return (edges[:-1] + edges[1:]) / 2
+
+
+def _density(scale: Scale, abilities: Floats) -> Floats:
+    standard = (abilities - scale.mean) @ np.linalg.inv(scale.factor)
+    return np.exp(-0.5 * np.einsum("gd,gd->g", standard, standard))  # type: ignore[no-any-return]
+
+
+def _sharp_shares(scale: Scale, abilities: Floats, prior: Floats) -> Floats:
+    return (scale.level_of(abilities) == np.arange(scale.cuts.shape[1] + 1)[:, None]) * prior  # type: ignore[no-any-return]
+
+
+def _line(scale: Scale, sprt_delta: float | None) -> Layout:
+    edges = _edges(scale, 0, finest=0.035)
+    abilities, widths = _middles(edges), np.diff(edges)
+    if sprt_delta is not None:  # weightless last nodes carry the likelihoods that Wald compares
+        abilities = np.concatenate(
+            [abilities, scale.cuts[0] - sprt_delta, scale.cuts[0] + sprt_delta]
+        )
+        widths = np.pad(widths, (0, len(abilities) - len(widths)))
+    points = abilities[:, None]
+    shares = _sharp_shares(scale, points, _density(scale, points) * widths)
+    return Layout(shares, scale.curves(points), points, (edges,))
+
+
+def _grid(scale: Scale, cells: int) -> Layout:
+    # A compensatory boundary runs across the whole grid, so its cells are nearly even.
+    finest = 0.14 if scale.combine == "compensatory" else 0.05
+    edges = tuple(_edges(scale, q, finest, cells) for q in range(len(scale.sd)))
+    nodes = _product([_middles(own) for own in edges])
+    widths = _product([np.diff(own) for own in edges])
+    prior = _density(scale, nodes) * widths.prod(axis=1)
+    if scale.combine == "compensatory":
+        spread = np.sqrt(widths**2 @ scale.weights**2 / 12)  # of the weighted sum within a cell
+        standard = scale.deciding_ability(nodes) / spread
+        shares = ndtr(np.stack([-standard, standard])) * prior
+    else:
+        shares = _sharp_shares(scale, nodes, prior)
+    shares[shares < 1e-100] = 0  # subnormal products would slow every sum
+    points = np.concatenate([_middles(own) for own in edges])[:, None].repeat(len(edges), axis=1)
+    return Layout(shares, scale.curves(points), points, edges, nodes)
+
+
+def _product(axes: list[Floats]) -> Floats:
+    return np.stack([each.ravel() for each in np.meshgrid(*axes, indexing="ij")], axis=1)
+
+
+def _sobol(scale: Scale) -> Layout:
+    from scipy.stats import qmc  # slow to import, and few exams need it
+
+    dimensions, bits = len(scale.sd), 30
+    plain = qmc.Sobol(dimensions, scramble=False, bits=bits).random(SOBOL_POINTS) * 2**bits
+    # Scrambled by our own digital shift, so that no release of scipy changes a stored decision.
+    shift = random_bits(np.zeros(1, np.uint64), Purpose.SCRAMBLE, np.arange(dimensions))
+    unit = ((plain.astype(np.uint64) ^ (shift >> (64 - bits))) + 0.5) / 2**bits
+    standard = ndtri(unit)
+    points = scale.mean + standard @ scale.factor
+    edges = tuple(_edges(scale, q, finest=0.1) for q in range(dimensions))
+    shares = _sharp_shares(scale, points, np.ones(SOBOL_POINTS))
+    return Layout(shares, scale.curves(points), points, edges)

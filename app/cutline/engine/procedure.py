@@ -1,0 +1,75 @@
+"""A procedure: everything about an exam version that can be worked out before anyone sits it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from cutline.engine.constraints import Constraints, build_constraints, eligibility_by_testlet
+from cutline.engine.defaults import resolve_measurement
+from cutline.engine.design import Design
+from cutline.engine.limits import resolve_limits
+from cutline.engine.models import Model
+from cutline.engine.nodes import Measurement, measure
+from cutline.engine.parameters import Calibration
+from cutline.engine.scale import Scale, build_scale
+from cutline.engine.selection import Scorer, build_scorer
+from cutline.engine.stopping import Stopper, build_stopper
+from cutline.engine.testlets import Testlets, group_testlets
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Procedure:
+    calibration: Calibration
+    design: Design  # resolved
+    levels: tuple[str, ...]
+    min_items: int
+    max_items: int
+    items: tuple[str, ...]
+    numbers: dict[str, int]  # of the items, by name
+    scale: Scale | None
+    measurement: Measurement
+    model: Model
+    testlets: Testlets
+    constraints: Constraints
+    scorer: Scorer
+    stopper: Stopper | None
+    eligibility: dict[str, float] = field(default_factory=dict)
+
+    def with_eligibility(self, eligibility: Mapping[str, float]) -> "Procedure":
+        chances = eligibility_by_testlet(self.testlets, self.items, eligibility)
+        capped = np.flatnonzero(chances < 1)
+        constraints = replace(self.constraints, capped=capped, eligibility=chances[capped])
+        return replace(self, constraints=constraints, eligibility=dict(eligibility))
+
+
+def prepare(
+    calibration: Calibration, design: Design, eligibility: Mapping[str, float] | None = None
+) -> Procedure:
+    """Resolve the design's defaults and build its model, or say why the bank cannot support it.
+
+    `eligibility` is the exposure control that `publish` fitted; without it nothing is capped.
+    """
+    testlets = group_testlets(calibration)
+    design = resolve_limits(calibration, resolve_measurement(calibration, design), testlets)
+    scale = build_scale(calibration, design) if calibration.kind == "irt" else None
+    constraints = build_constraints(calibration, design, testlets, scale)
+    measurement = measure(calibration, design, scale)
+    items = tuple(item.item for item in calibration.items)
+    procedure = Procedure(
+        calibration=calibration,
+        design=design,
+        levels=design.levels or (),
+        min_items=design.stopping.min_items or 0,
+        max_items=design.stopping.max_items or 0,
+        items=items,
+        numbers={name: number for number, name in enumerate(items)},
+        scale=scale,
+        measurement=measurement,
+        model=measurement.model,
+        testlets=testlets,
+        constraints=constraints,
+        scorer=build_scorer(design, measurement.model, testlets, scale),
+        stopper=build_stopper(design, measurement, testlets, scale),
+    )
+    return procedure.with_eligibility(eligibility) if eligibility else procedure

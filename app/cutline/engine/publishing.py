@@ -1,0 +1,106 @@
+"""What must be known about a design before anyone sits it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cutline.engine.arrays import Progress, part_of
+from cutline.engine.cohorts import simulated_cohort
+from cutline.engine.design import Design
+from cutline.engine.exposure import control_exposure, simulation_effort
+from cutline.engine.guessing import AT_RANDOM, assumed_guesses, pass_rate, with_leaked_answers
+from cutline.engine.parameters import Calibration
+from cutline.engine.procedure import Procedure, prepare
+from cutline.engine.simulation import simulate
+from cutline.engine.summary import Summary, summarise
+from cutline.errors import InvalidInput
+
+EXAMINEES, GUESSERS = 2000, 400
+WORRYING_PASS_RATE, UNACCEPTABLE_PASS_RATE = 0.05, 0.2
+EXPOSURE_TOLERANCE = 0.06
+
+
+class Figures(Summary):
+    guesser_pass_rates: dict[str, float]
+    """For each way of guessing, the share placed above the lowest level."""
+    leaked_pass_rate: float
+    """The same for a guesser who was told the answers to the ten most-shown items."""
+
+
+@dataclass(frozen=True)
+class Publication:
+    design: Design  # resolved
+    eligibility: dict[str, float]
+    figures: Figures
+    warnings: tuple[str, ...]
+
+
+def publish(
+    calibration: Calibration,
+    design: Design,
+    guessers: Mapping[str, Mapping[str, float]] | None = None,
+    progress: Progress | None = None,
+) -> Publication:
+    """Fit the exposure control and try the design on simulated examinees and guessers.
+
+    `guessers` gives, for each way of guessing, each item's chance of being right. A design that
+    they often pass is refused. Without them the chances are assumed, which can only warn.
+    """
+    procedure = control_exposure(prepare(calibration, design), progress=part_of(progress, 0, 0.6))
+    cohort = simulated_cohort(procedure, round(EXAMINEES * simulation_effort(procedure)))
+    outcomes = simulate(procedure, cohort, progress=part_of(progress, 0.6, 0.9))
+    assumed = assumed_guesses(procedure)
+    ways = {way: {**assumed, **own} for way, own in (guessers or {AT_RANDOM: {}}).items()}
+    rates = {way: pass_rate(procedure, chances, GUESSERS) for way, chances in ways.items()}
+    for way, rate in rates.items():
+        if guessers and rate > UNACCEPTABLE_PASS_RATE:
+            raise InvalidInput(_guessable(procedure, way, rate), code="guessable_design")
+    leaked = with_leaked_answers(procedure, next(iter(ways.values())), outcomes.shown)
+    figures = Figures(
+        **summarise(outcomes).model_dump(),
+        guesser_pass_rates=rates,
+        leaked_pass_rate=pass_rate(procedure, leaked, GUESSERS),
+    )
+    if progress:
+        progress(1.0)
+    warnings = design_warnings(procedure, figures)
+    return Publication(procedure.design, procedure.eligibility, figures, warnings)
+
+
+def design_warnings(procedure: Procedure, figures: Figures) -> tuple[str, ...]:
+    warnings = [
+        _guessable(procedure, way, rate)
+        for way, rate in figures.guesser_pass_rates.items()
+        if rate > WORRYING_PASS_RATE
+    ]
+    if figures.leaked_pass_rate > UNACCEPTABLE_PASS_RATE:
+        warnings.append(
+            f"A guesser who was told the ten most-shown answers passes "
+            f"{figures.leaked_pass_rate:.0%} of the time. A larger bank, longer tests or a lower "
+            "`selection.max_exposure` would protect the exam."
+        )
+    cap = procedure.design.selection.max_exposure or 1.0
+    if figures.max_exposure > cap + EXPOSURE_TOLERANCE + figures.examinees**-0.5:
+        warnings.append(
+            f"The most-shown item reaches {figures.max_exposure:.0%} of examinees, above the cap "
+            f"of {cap:.0%}. Add items, above all to small topics and dimensions."
+        )
+    if exhausted := figures.reasons.get("bank_exhausted"):
+        warnings.append(f"{exhausted:.1%} of attempts run out of items before the test is done.")
+    warnings += [
+        f"Only {accuracy:.0%} of examinees at level '{level}' are placed there. More items near "
+        "that level, longer tests or fewer levels would help."
+        for level, accuracy in figures.accuracy_by_level.items()
+        if accuracy < 0.5
+    ]
+    if oversized := int((procedure.testlets.sizes > procedure.max_items).sum()):
+        warnings.append(f"Testlets longer than `stopping.max_items` are never given: {oversized}.")
+    return tuple(warnings)
+
+
+def _guessable(procedure: Procedure, way: str, rate: float) -> str:
+    shuffle = "" if way == AT_RANDOM else "Shuffle the options, or vary where the right one is. "
+    return (
+        f"Someone who {way} is placed above '{procedure.levels[0]}' {rate:.0%} of the time. "
+        f"{shuffle}Raise the pass mark, `stopping.min_items` or `loss.false_pass`, or add items "
+        "that are harder to guess."
+    )

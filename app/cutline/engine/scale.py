@@ -1,0 +1,137 @@
+"""A continuous ability scale: item curves, who is at which level, and distance loss."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from cutline.engine.arrays import Floats, Ints
+from cutline.engine.design import Design, Loss
+from cutline.engine.parameters import Calibration, ItemParameters
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    dimensions: tuple[str, ...]  # empty for one unnamed ability
+    mean: Floats
+    sd: Floats
+    correlation: Floats
+    cuts: Floats  # dimensions × (levels − 1)
+    combine: str
+    weights: Floats
+    slopes: Floats  # items × dimensions
+    intercepts: Floats
+    floors: Floats
+    ceilings: Floats
+
+    @property
+    def factor(self) -> Floats:
+        """Turns independent standard normals into deviations from the mean."""
+        root = np.linalg.cholesky(self.correlation + 1e-8 * np.eye(len(self.sd)))
+        return (root * self.sd[:, None]).T
+
+    @property
+    def main_dimension(self) -> Ints:
+        return np.abs(self.slopes).argmax(axis=1)  # type: ignore[no-any-return]
+
+    @property
+    def one_dimension_per_item(self) -> bool:
+        return bool((np.count_nonzero(self.slopes, axis=1) <= 1).all())
+
+    def logits(self, abilities: Floats) -> Floats:
+        """Items × the abilities' rows."""
+        return self.slopes @ abilities.T + self.intercepts[:, None]
+
+    def curves(self, abilities: Floats) -> Floats:
+        return self._chance(self.logits(abilities), np.arange(len(self.slopes))[:, None])
+
+    def chances(self, abilities: Floats, items: Ints) -> Floats:
+        """Each examinee's chance of a right answer to their own row of items."""
+        logits = np.einsum("nsd,nd->ns", self.slopes[items], abilities) + self.intercepts[items]
+        return self._chance(logits, items)
+
+    def _chance(self, logits: Floats, items: Ints) -> Floats:
+        floors = self.floors[items]
+        return floors + (self.ceilings[items] - floors) * expit(logits)  # type: ignore[no-any-return]
+
+    def information(self, abilities: Floats) -> Floats:
+        """Fisher information on one dimension: P′² / (P (1 − P))."""
+        logistic = expit(self.logits(abilities))
+        span = (self.ceilings - self.floors)[:, None]
+        chance = self.floors[:, None] + span * logistic
+        gradient = self.slopes * span * logistic * (1 - logistic)
+        return gradient**2 / np.maximum(chance * (1 - chance), 1e-12)  # type: ignore[no-any-return]
+
+    def deciding_ability(self, abilities: Floats) -> Floats:
+        """The one number that sets the level: the ability, or the margin over the cuts."""
+        if len(self.sd) == 1:
+            return abilities[:, 0]
+        margins = abilities - self.cuts[:, 0]
+        if self.combine == "compensatory":
+            return margins @ self.weights
+        return margins.min(axis=1) if self.combine == "conjunctive" else margins.max(axis=1)  # type: ignore[no-any-return]
+
+    def level_of(self, abilities: Floats) -> Ints:
+        cuts = self.cuts[0] if len(self.sd) == 1 else np.zeros(1)
+        return np.searchsorted(cuts, self.deciding_ability(abilities), side="right")
+
+    def distance_loss(self, loss: Loss, abilities: Floats) -> Floats:
+        """The loss of failing and of passing each ability (Glas & Vos, equations 6 to 9)."""
+        margins = abilities - self.cuts[:, 0]
+        if self.combine == "compensatory":
+            total = margins @ self.weights
+            failing, passing = np.maximum(total, 0), np.maximum(-total, 0)
+        elif self.combine == "conjunctive":
+            failing, passing = self._conjunctive_loss(loss, margins)
+        else:
+            passing, failing = self._conjunctive_loss(loss, -margins)
+        return np.stack([loss.false_fail * failing, loss.false_pass * passing])
+
+    def _conjunctive_loss(self, loss: Loss, margins: Floats) -> tuple[Floats, Floats]:
+        short, over = np.maximum(-margins, 0), np.maximum(margins, 0)
+        others = over.sum(axis=1, keepdims=True) - over
+        interaction = _each(loss.interaction, self.dimensions)
+        failing = np.where(over > 0, over ** _each(loss.exponent, self.dimensions), 0).prod(axis=1)
+        return failing, (short * (1 + interaction * others)) @ self.weights
+
+
+def build_scale(calibration: Calibration, design: Design) -> Scale:
+    """Gather a resolved design's scale and the items' parameters into arrays."""
+    ability, names, items = design.ability, calibration.dimensions, calibration.items
+    count = len(names) or 1
+    correlation = np.array(np.broadcast_to(np.array(ability.correlation, float), (count, count)))
+    np.fill_diagonal(correlation, 1)
+    by_name = isinstance(ability.cuts, dict)
+    return Scale(
+        dimensions=names,
+        mean=_each(ability.mean, names),
+        sd=_each(ability.sd, names),
+        correlation=correlation,
+        cuts=_each(ability.cuts, names)[:, None] if by_name else np.array([ability.cuts]),
+        combine=ability.combine,
+        weights=_each(ability.weights or 1.0, names),
+        slopes=np.array([_slopes(item, names) for item in items]),
+        intercepts=np.array([_intercept(item) for item in items]),
+        floors=np.array([item.c for item in items]),
+        ceilings=np.array([item.upper for item in items]),
+    )
+
+
+def _each(value: Any, dimensions: Sequence[str]) -> Floats:
+    if isinstance(value, Mapping):
+        return np.array([value[name] for name in dimensions], dtype=float)
+    return np.full(len(dimensions) or 1, value, dtype=float)
+
+
+def _slopes(item: ItemParameters, dimensions: Sequence[str]) -> list[float]:
+    if item.slopes is not None:
+        return [item.slopes.get(name, 0.0) for name in dimensions]
+    if len(dimensions) <= 1:
+        return [item.a]
+    return [item.a if name == item.dimension else 0.0 for name in dimensions]
+
+
+def _intercept(item: ItemParameters) -> float:
+    return item.intercept if item.intercept is not None else -item.a * (item.b or 0.0)

@@ -1,0 +1,165 @@
+"""Selection rules. Each gives every testlet a non-negative single-precision score per item."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from cutline.engine.arrays import Floats, Ints
+from cutline.engine.chance import Purpose, uniforms
+from cutline.engine.design import Design
+from cutline.engine.models import Belief, Model, Table
+from cutline.engine.scale import Scale
+from cutline.engine.splits import TINY, Splitter, build_splitter
+from cutline.engine.state import State
+from cutline.engine.testlets import Testlets
+
+Scorer = Callable[[State, Belief], Floats]
+
+LEAST_DOUBT = 1e-3
+AIMING_POINTS = 801  # on ±4 sd: estimates are rounded to 0.01 sd
+
+
+def build_scorer(design: Design, model: Model, testlets: Testlets, scale: Scale | None) -> Scorer:
+    rule = design.selection.rule
+    if rule == "information_gain":
+        return partial(_by_outcomes, build_splitter(model, testlets), "levels", information_gain)
+    if rule == "loss_variance":
+        return partial(_by_outcomes, build_splitter(model, testlets), "losses", loss_variance)
+    if rule == "expected_cost":
+        return partial(_expected_cost, build_splitter(model, testlets))
+    if rule == "discrimination":
+        return partial(_discrimination, testlets)
+    if rule in ("random", "sequence"):
+        return partial(_at_random if rule == "random" else _in_sequence, len(testlets.sizes))
+    assert scale is not None
+    return _aim(design, model, testlets, scale)
+
+
+def _by_outcomes(
+    splitter: Splitter,
+    table: Table,
+    rule: Callable[[Floats, Floats], Floats],
+    _state: State,
+    belief: Belief,
+) -> Floats:
+    return splitter.score(belief, table, rule)
+
+
+def information_gain(levels: Floats, splits: Floats) -> Floats:
+    """The mutual information of outcome and level in bits: H(Σ q_k p_k) − Σ q_k H(p_k)."""
+    weights = _with_doubt(levels).astype(np.float32)
+    overall = np.einsum("nk,znkt->znt", weights, splits)
+    overall *= np.log(overall)
+    splits *= np.log(splits)
+    gain: Floats = np.einsum("nk,znkt->nt", weights, splits)
+    gain -= overall.sum(axis=0)
+    gain *= np.float32(1 / np.log(2))
+    return gain
+
+
+def _with_doubt(levels: Floats) -> Floats:
+    """Near certainty every gain shrinks with the doubt; this keeps them above rounding error."""
+    if levels.max() <= 1 - LEAST_DOUBT:
+        return levels
+    likeliest = levels > 1 - LEAST_DOUBT
+    others = np.where(likeliest, 0, levels)
+    doubt = others.sum(axis=1, keepdims=True)
+    return np.where(likeliest, 1 - LEAST_DOUBT, others * np.maximum(LEAST_DOUBT / doubt, 1))
+
+
+def loss_variance(losses: Floats, splits: Floats) -> Floats:
+    """The fall in the variance of D, the two best decisions' difference in loss.
+
+    That is Σ_z P(z) (E[D | z] − E[D])² (Glas & Vos, equation 20), here in units of their sum.
+    """
+    rows = np.arange(len(losses))[:, None]
+    pair = np.argsort(losses[:, :-1], axis=1, kind="stable")[:, :2]
+    weights = np.zeros(losses.shape)
+    weights[rows, pair] = losses[rows, pair] * [1, -1]
+    weights[:, -1] = -weights.sum(axis=1)
+    weights /= losses[rows, pair].sum(axis=1, keepdims=True)
+    shift = np.einsum("nk,znkt->znt", weights.astype(np.float32), splits)
+    shift *= shift
+    shift /= splits[:, :, -1]
+    return shift.sum(axis=0)  # type: ignore[no-any-return]
+
+
+def _saving(losses: Floats, splits: Floats) -> Floats:
+    """The share of the present expected loss that the outcome would save."""
+    relative = losses[:, :-1] / losses[:, :-1].min(axis=1, keepdims=True)
+    after = splits[:, :, :-1] * np.minimum(relative, 1e30).astype(np.float32)[:, :, None]
+    return 1 - after.min(axis=2).sum(axis=0)  # type: ignore[no-any-return]
+
+
+def _expected_cost(splitter: Splitter, _state: State, belief: Belief) -> Floats:
+    saving = splitter.score(belief, "losses", _saving)
+    # No saving at all is usual: one answer seldom changes the decision.
+    tie_break = splitter.score(belief, "levels", information_gain) * np.float32(1e-7)
+    return np.where(saving > 1e-5, saving, tie_break)
+
+
+def _discrimination(testlets: Testlets, _state: State, belief: Belief) -> Floats:
+    masses = belief.masses("levels")
+    levels = masses[:, :, belief.model.axes[0]].sum(axis=2) + TINY
+    rows = np.arange(len(levels))[:, None]
+    pair = np.argsort(-levels.round(12), axis=1, kind="stable")[:, :2]
+    within = masses[rows, pair] / levels[rows, pair][:, :, None]
+    chances = within.reshape(-1, within.shape[2]) @ belief.model.curves[:-1].T + TINY
+    return testlets.mean(np.abs(np.log(chances[::2] / chances[1::2]))).astype(np.float32)
+
+
+def _at_random(testlets: int, state: State, _belief: Belief) -> Floats:
+    return uniforms(state.seeds, Purpose.ORDER, np.arange(testlets)).astype(np.float32)
+
+
+def _in_sequence(testlets: int, state: State, _belief: Belief) -> Floats:
+    return np.arange(testlets, 0, -1, dtype=np.float32)[None].repeat(len(state.seeds), axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class _Aimed:
+    """A rule that depends only on the running estimate of ability, tabulated over it."""
+
+    estimate: Callable[[State, Belief], Floats]
+    boundaries: Floats  # between the table's rows
+    table: Floats
+
+    def __call__(self, state: State, belief: Belief) -> Floats:
+        return self.table.take(self.boundaries.searchsorted(self.estimate(state, belief)), axis=0)
+
+
+def _aim(design: Design, model: Model, testlets: Testlets, scale: Scale) -> _Aimed:
+    rule, mean, sd = design.selection.rule, scale.mean[0], scale.sd[0]
+    targets = mean + sd * np.linspace(-4, 4, AIMING_POINTS)
+    if rule == "fisher_at_cut":
+        targets = scale.cuts[0]
+    if rule == "nearest_difficulty":
+        distances = np.abs(scale.logits(targets[:, None]) / (np.abs(scale.slopes) + 1e-9))
+        table = 1 / (1 + testlets.mean(distances.T))
+    else:
+        table = testlets.mean(scale.information(targets[:, None]).T)
+    estimate: Callable[[State, Belief], Floats]
+    if design.ability.estimate == "posterior_mean":
+        estimate = partial(_posterior_mean, model.prior * model.abilities[:, 0])
+    else:
+        estimate = partial(_stepped_maximum_likelihood, mean, sd)
+    # The nudge keeps an estimate midway between two cuts from hanging on its last bit.
+    boundaries = (targets[:-1] + targets[1:]) / 2 + 1e-9
+    return _Aimed(estimate, boundaries, np.ascontiguousarray(table, np.float32))
+
+
+def _posterior_mean(weighted_abilities: Floats, _state: State, belief: Belief) -> Floats:
+    return belief.likelihood @ weighted_abilities
+
+
+def likeliest_node(state: State) -> Ints:
+    return state.evidence.argmax(axis=1)  # type: ignore[no-any-return]
+
+
+def _stepped_maximum_likelihood(mean: float, sd: float, state: State, belief: Belief) -> Floats:
+    """Rudner & Guo's estimate: the nearest of 13 points, and at most 3 more for each answer."""
+    likeliest = belief.model.abilities[likeliest_node(state), 0]
+    reach = np.minimum(3 * state.answered, 6)
+    return mean + sd / 2 * np.clip(np.rint((likeliest - mean) / (sd / 2)), -reach, reach)  # type: ignore[no-any-return]

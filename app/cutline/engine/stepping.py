@@ -1,0 +1,76 @@
+"""The centre of the engine. The server runs these on one attempt, the simulator on thousands."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cutline.engine.arrays import Flags, Ints, Keys, Seeds
+from cutline.engine.constraints import OPEN
+from cutline.engine.models import Belief
+from cutline.engine.procedure import Procedure
+from cutline.engine.state import State
+
+REASONS = (None, "max_items", "bank_exhausted", "risk", "confidence", "sprt")
+GO_ON, MAX_ITEMS, BANK_EXHAUSTED = range(3)
+
+
+class Move(NamedTuple):
+    reasons: Ints  # indices into REASONS
+    testlets: Ints  # the next one, for those who go on
+    keys: Keys  # and the constraints that it meets
+    belief: Belief
+
+
+def start(
+    procedure: Procedure, seeds: Seeds, available: Flags | None = None, seen: Flags | None = None
+) -> State:
+    """Attempts with no answers yet. `available` and `seen` are examinees × items."""
+    constraints = procedure.constraints
+    return State(
+        seeds=seeds,
+        evidence=np.zeros((len(seeds), procedure.model.evidence.shape[1])),
+        standing=constraints.standing(seeds, available, seen),
+        tallies=np.zeros((len(seeds), constraints.tallies.shape[1])),
+    )
+
+
+def update(procedure: Procedure, state: State, items: Ints, scores: Ints, steps: int = 1) -> None:
+    """Add each examinee's row of answers. An item scored NOT_GIVEN is used up but tells nothing."""
+    answers = (2 * items + scores + 1) * (scores >= 0)
+    for total, table in (
+        (state.evidence, procedure.model.evidence),
+        (state.tallies, procedure.constraints.tallies),
+    ):
+        added = table.take(answers, axis=0)
+        total += added[:, 0] if items.shape[1] == 1 else added.sum(axis=1, dtype=float)
+    rows = np.arange(len(items))[:, None, None]
+    state.standing[rows, procedure.testlets.closes.take(items, axis=0)] = 0
+    state.steps += steps
+
+
+def step(procedure: Procedure, state: State) -> Move:
+    """Choose each examinee's next testlet, or the reason to stop."""
+    constraints, answered = procedure.constraints, state.answered
+    belief = procedure.model.believe(state.evidence)
+    keys = constraints.rank(state, procedure.scorer(state, belief))
+    testlets, their_keys = constraints.choose(state, keys)
+    reasons = (answered >= procedure.max_items).astype(int)
+    if their_keys.min() < OPEN:
+        stuck = np.flatnonzero((their_keys < OPEN) & (reasons == GO_ON))
+        no_room = (state.standing[stuck] >= OPEN).any(axis=1)
+        reasons[stuck] = np.where(no_room, MAX_ITEMS, BANK_EXHAUSTED)
+    if procedure.stopper is not None and answered.max() >= procedure.min_items:
+        may_stop = (answered >= procedure.min_items) & (reasons == GO_ON)
+        if len(constraints.dimensions):
+            may_stop &= ~constraints.unasked(state).any(axis=1)
+        if len(rows := np.flatnonzero(may_stop)):
+            stop = procedure.stopper(state.of(rows), belief.of(rows), keys[rows])
+            reasons[rows[stop]] = REASONS.index(procedure.design.stopping.rule)
+    return Move(reasons, testlets, their_keys, belief)
+
+
+def batch_size(procedure: Procedure) -> int:
+    """How many examinees to move at once: enough to hide Python, few enough to stay in cache."""
+    model = procedure.model
+    width = len(procedure.items) + model.evidence.shape[1] + model.prior.size // len(model.prior)
+    return max(8, min(1024, 400_000 // width))

@@ -1,0 +1,103 @@
+"""Stopping rules. Each says which examinees have answered enough."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from cutline.engine.arrays import Flags, Floats, Ints, Keys
+from cutline.engine.design import Design, Stopping
+from cutline.engine.induction import Induction, build_induction
+from cutline.engine.lookahead import HORIZON, lookahead_pays
+from cutline.engine.models import Belief, Model
+from cutline.engine.nodes import Measurement
+from cutline.engine.plans import Plan, best_plan, spread_plan
+from cutline.engine.scale import Scale
+from cutline.engine.selection import likeliest_node
+from cutline.engine.splits import TINY
+from cutline.engine.state import State
+from cutline.engine.testlets import Testlets
+
+Stopper = Callable[[State, Belief, Keys], Flags]
+
+SHORT_PLAN, ADAPTIVE_PLAN = 6, 24
+
+
+def decide(design: Design, state: State, belief: Belief) -> Ints:
+    """The level with the least expected loss; a tie goes to the lower one."""
+    if design.decision == "ability_estimate":
+        cuts = design.ability.cuts or ()
+        abilities = belief.model.abilities[likeliest_node(state), 0]
+        return np.searchsorted([*cuts.values()] if isinstance(cuts, dict) else cuts, abilities)
+    losses = belief.totals("losses")[:, :-1]
+    return (losses <= losses.min(axis=1, keepdims=True) * (1 + 1e-7)).argmax(axis=1)  # type: ignore[no-any-return]
+
+
+def build_stopper(
+    design: Design, measurement: Measurement, testlets: Testlets, scale: Scale | None
+) -> Stopper | None:
+    if design.stopping.rule == "confidence":
+        return partial(_confident, design)
+    if design.stopping.rule == "sprt":
+        return partial(_wald, design.stopping, measurement.shares)
+    if design.stopping.rule == "risk":
+        return _risk(design, measurement.model, testlets, scale)
+    return None
+
+
+def _confident(design: Design, state: State, belief: Belief, _keys: Keys) -> Flags:
+    decided = decide(design, state, belief)
+    confidence = belief.totals("levels")[np.arange(len(decided)), decided]
+    return confidence >= design.stopping.confidence - 1e-9
+
+
+def _wald(stopping: Stopping, shares: Floats, state: State, belief: Belief, _keys: Keys) -> Flags:
+    """Stop when some level beats both of its neighbours by Wald's bounds."""
+    cuts = len(shares) - 1
+    if belief.model.edges:
+        ratios = state.evidence[:, -cuts:] - state.evidence[:, -2 * cuts : -cuts]
+    else:
+        ratios = np.diff(np.log(belief.totals("levels") / shares + TINY), axis=1)
+    above = ratios >= np.log((1 - stopping.beta) / stopping.alpha) - 1e-9
+    below = ratios <= np.log(stopping.beta / (1 - stopping.alpha)) + 1e-9
+    return below[:, 0] | above[:, -1] | (above[:, :-1] & below[:, 1:]).any(axis=1)  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True, eq=False)
+class Risk:
+    """Go on while some plan is expected to save more than its items cost."""
+
+    item_cost: float
+    max_items: int
+    plans: tuple[Callable[[Keys, Floats], Plan], ...]  # the cheapest to weigh first
+    induction: Induction | None
+
+    def __call__(self, state: State, belief: Belief, keys: Keys) -> Flags:
+        pays = self.induction.pays if self.induction else lookahead_pays
+        room = self.max_items - state.answered
+        stop = np.ones(len(room), bool)
+        rows = np.flatnonzero(belief.totals("losses")[:, :-1].min(axis=1) > self.item_cost)
+        for make_plan in self.plans:
+            if len(rows):
+                worthwhile = pays(
+                    belief.of(rows), make_plan(keys[rows], room[rows]), self.item_cost
+                )
+                stop[rows[worthwhile]] = False
+                rows = rows[~worthwhile]
+        return stop
+
+
+def _risk(design: Design, model: Model, testlets: Testlets, scale: Scale | None) -> Risk:
+    induction = build_induction(model, scale)
+    in_sequence = design.selection.rule == "sequence"
+    horizons = [HORIZON]
+    if induction is not None:
+        longest = induction.horizon if in_sequence else min(ADAPTIVE_PLAN, induction.horizon)
+        horizons = [SHORT_PLAN, max(longest, SHORT_PLAN)]
+    plans = [partial(best_plan, testlets, horizon=horizon) for horizon in horizons]
+    if scale is not None and len(model.edges) > 1 and not in_sequence:
+        leading = scale.main_dimension[testlets.members[:, 0]]
+        groups = tuple(np.flatnonzero(leading == each) for each in np.unique(leading))
+        plans = [plans[0], partial(spread_plan, testlets, horizon=horizons[-1], groups=groups)]
+    return Risk(design.loss.item_cost, design.stopping.max_items or 0, tuple(plans), induction)

@@ -1,0 +1,119 @@
+"""The decision on a set of answers, with how sure it is."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from cutline.engine.arrays import Floats, Ints
+from cutline.engine.models import Belief
+from cutline.engine.procedure import Procedure
+from cutline.engine.responses import NOT_GIVEN, Responses
+from cutline.engine.state import State
+from cutline.engine.stepping import batch_size, start, update
+from cutline.engine.stopping import decide
+from cutline.errors import InvalidInput
+
+INTERVAL = (0.025, 0.975)
+
+
+class DimensionEstimate(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    estimate: float
+    """The posterior mean of the ability."""
+    low: float
+    """The lower end of its 95% interval."""
+    high: float
+    """The upper end of its 95% interval."""
+    above_cut: float
+    """The probability that the ability is above the dimension's (lowest) cut."""
+
+
+class Verdict(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    level: str
+    """The decided level."""
+    confidence: float
+    """The probability that it is the examinee's true level."""
+    probabilities: dict[str, float]
+    """The probability of each level, lowest first."""
+    close_call: bool
+    """Whether the decided level is no more likely than not."""
+    dimensions: dict[str, DimensionEstimate] | None = None
+    """Each ability, where the items have dimensions."""
+
+
+def classify(procedure: Procedure, answers: Mapping[str, bool]) -> Verdict:
+    """The verdict on any set of answers, whatever the stopping rule would say."""
+    items = item_numbers(procedure, answers)[None]
+    return _classify(procedure, items, np.array([list(answers.values())], dtype=int))[0]
+
+
+def classify_sheets(procedure: Procedure, responses: Responses) -> list[Verdict | None]:
+    """A verdict for each answer sheet; none for an empty one."""
+    items = item_numbers(procedure, responses.items)
+    cells = len(items) * procedure.model.evidence.shape[1]
+    size = max(1, min(batch_size(procedure), 2_000_000 // max(cells, 1)))
+    results: list[Verdict | None] = []
+    for first in range(0, len(responses.scores), size):
+        scores = responses.scores[first : first + size]
+        found = _classify(procedure, np.broadcast_to(items, scores.shape), scores)
+        answered = (scores != NOT_GIVEN).any(axis=1).tolist()
+        results += [
+            verdict if any_ else None for verdict, any_ in zip(found, answered, strict=True)
+        ]  # type: ignore[arg-type]
+    return results
+
+
+def item_numbers(procedure: Procedure, names: Iterable[str]) -> Ints:
+    try:
+        return np.array([procedure.numbers[name] for name in names], dtype=int)
+    except KeyError as error:
+        raise InvalidInput(f"Item {error} is not in the calibration.") from None
+
+
+def _classify(procedure: Procedure, items: Ints, scores: Ints) -> list[Verdict]:
+    state = start(procedure, np.zeros(len(items), np.uint64))
+    update(procedure, state, items, scores)
+    return verdicts(procedure, state, procedure.model.believe(state.evidence))
+
+
+def verdicts(procedure: Procedure, state: State, belief: Belief) -> list[Verdict]:
+    decided = decide(procedure.design, state, belief).tolist()
+    levels = belief.totals("levels")
+    levels /= levels.sum(axis=1, keepdims=True)
+    estimates = _estimates(procedure, belief)
+    return [
+        Verdict(
+            level=procedure.levels[level],
+            confidence=probabilities[level],
+            probabilities=dict(zip(procedure.levels, probabilities, strict=True)),
+            close_call=probabilities[level] <= 0.5 + 1e-9,
+            dimensions={name: own[row] for name, own in estimates.items()} or None,
+        )
+        for row, (level, probabilities) in enumerate(zip(decided, levels.tolist(), strict=True))
+    ]
+
+
+def _estimates(procedure: Procedure, belief: Belief) -> dict[str, list[DimensionEstimate]]:
+    scale, edges = procedure.scale, procedure.model.edges
+    if scale is None or not edges:
+        return {}
+    return {
+        name: [_estimate(cells, edges[q], scale.cuts[q, 0]) for cells in belief.marginal(q)]
+        for q, name in enumerate(scale.dimensions)
+    }
+
+
+def _estimate(cells: Floats, edges: Floats, cut: float) -> DimensionEstimate:
+    below = np.concatenate([[0], cells.cumsum()])
+    below /= below[-1]
+    low, high = np.interp(INTERVAL, below, edges)
+    return DimensionEstimate(
+        estimate=float(cells @ (edges[:-1] + edges[1:]) / 2),
+        low=low,
+        high=high,
+        above_cut=float(1 - np.interp(cut, edges, below)),
+    )
