@@ -14,6 +14,12 @@ class Settings(BaseSettings):
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
     job_processes: int = Field(2, ge=1)
 
+    def address(self, host: str = "127.0.0.1", port: int = 8000) -> str:
+        """Where links lead when there is no request to take the address from."""
+        reachable = "127.0.0.1" if host in ("0.0.0.0", "::") else host
+        bracketed = f"[{reachable}]" if ":" in reachable else reachable
+        return (self.public_url or f"http://{bracketed}:{port}").rstrip("/")
+
 
 def read_settings() -> Settings:
     try:

@@ -14,6 +14,8 @@ from cutline.db.database import Database
 from cutline.paths import STATIC
 from cutline.settings import Settings, read_settings
 from cutline.web import health, housekeeping, problems
+from cutline.web.api.description import add_description
+from cutline.web.api.idempotency import KeepReplies
 from cutline.web.api.router import router as api
 from cutline.web.console.router import router as console
 from cutline.web.context import Runtime
@@ -42,6 +44,7 @@ def create_app(
         title="Cutline",
         version=version("cutline"),
         lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
         max_body_size=LARGEST_BODY,
         # FastAPI's own documentation pages load from a CDN.
         docs_url=None,
@@ -49,10 +52,12 @@ def create_app(
         # Spans would carry the secret in an attempt's address.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
+    app.add_middleware(KeepReplies)
     app.add_middleware(DefaultHeaders)
     problems.add_handlers(app)
     app.include_router(health.router)
     app.include_router(api)
     app.include_router(console)
+    add_description(app)
     app.mount("/static", StaticFiles(directory=STATIC))
     return app

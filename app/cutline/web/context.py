@@ -1,7 +1,7 @@
 """What every route works with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated
 
@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 
 from cutline.db.database import Database
 from cutline.settings import Settings
+from cutline.web.throttle import Throttle
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Runtime:
     settings: Settings
     db: Database
     now: Callable[[], datetime]
+    throttle: Throttle = field(default_factory=Throttle)
 
 
 def runtime_of(request: Request) -> Runtime:

@@ -5,8 +5,9 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from cutline.errors import Unavailable
+from cutline.services.access import logins
 from cutline.services.attempts import closing
-from cutline.services.work import jobs, uploads
+from cutline.services.work import idempotency, jobs, uploads
 from cutline.web.context import Runtime
 
 SWEEP_SECONDS = 5
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 async def sweep(context: Runtime) -> None:
     for attempt_id in await context.db.read(closing.lapsed_ids, context.now()):
         await context.db.write(closing.close_if_lapsed, attempt_id, context.now())
-    for tidy in (jobs.tidy, uploads.tidy):
+    for tidy in (jobs.tidy, uploads.tidy, idempotency.tidy, logins.tidy):
         await context.db.write(tidy, context.now())
 
 

@@ -28,3 +28,13 @@ upload_chunks = Table(
     Column("created_at", Moment, nullable=False, index=True),
     Column("data", LargeBinary, nullable=False),
 )
+
+idempotent_calls = Table(
+    "idempotent_calls",
+    metadata,
+    Column("id", Words, primary_key=True),  # a hash of the API key and the Idempotency-Key
+    Column("fingerprint", Words, nullable=False),
+    Column("created_at", Moment, nullable=False, index=True),
+    Column("status", Integer),  # empty while the first call runs
+    Column("reply", LargeBinary),
+)

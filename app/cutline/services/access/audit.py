@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from cutline.db.columns import new_id
+from cutline.db.statements import PAGE_SIZE, Page, newest_first
 from cutline.db.tables.access import audit_log
+from cutline.services.values import Value
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,15 @@ class Stamp:
 
     actor: str
     now: datetime
+
+
+class AuditEntry(Value):
+    id: str
+    at: datetime
+    actor: str
+    action: str
+    subject_id: str
+    detail: str
 
 
 def record(conn: Connection, stamp: Stamp, action: str, subject_id: str, detail: str = "") -> None:
@@ -29,3 +40,11 @@ def record(conn: Connection, stamp: Stamp, action: str, subject_id: str, detail:
             detail=detail,
         )
     )
+
+
+def entries(
+    conn: Connection, subject_id: str | None, cursor: str | None, limit: int = PAGE_SIZE
+) -> Page[AuditEntry]:
+    query = select(audit_log).filter_by(subject_id=subject_id) if subject_id else select(audit_log)
+    page = newest_first(conn, query, audit_log.c.id, cursor, limit)
+    return Page([AuditEntry(**row._asdict()) for row in page.rows], page.next_cursor)

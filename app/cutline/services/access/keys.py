@@ -1,5 +1,6 @@
 """API keys. Only their hashes are stored."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, get_args
@@ -10,7 +11,7 @@ from sqlalchemy import Connection, bindparam, select
 from cutline.db.columns import new_id
 from cutline.db.statements import Row, one
 from cutline.db.tables.access import api_keys
-from cutline.errors import Unauthenticated
+from cutline.errors import InvalidInput, Unauthenticated
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.access.tokens import new_token, token_hash
@@ -40,6 +41,15 @@ class Key:
     origins: tuple[str, ...]
     created_at: datetime
     revoked_at: datetime | None
+
+    def check_return_url(self, url: str) -> None:
+        # Matching the whole start, and parsing nothing, leaves a browser no other way to read it.
+        if not any(re.fullmatch(rf"{re.escape(o)}([/?#]\S*)?", url, re.I) for o in self.origins):
+            raise InvalidInput(
+                "return_url must start with one of this key's origins "
+                f"({', '.join(self.origins) or 'it has none'}). Make a key that lists the site.",
+                code="origin_not_allowed",
+            )
 
 
 def create(conn: Connection, new: NewKey, stamp: Stamp) -> tuple[Key, str]:

@@ -1,11 +1,13 @@
 """Staff logins: one row for each signed-in browser, so that any can be revoked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
 from cutline.db.columns import new_id
+from cutline.db.statements import Row
 from cutline.db.tables.access import logins, users
 from cutline.services.access.tokens import new_token, token_hash
 from cutline.services.access.users import User
@@ -46,3 +48,20 @@ def find(conn: Connection, token: str, now: datetime) -> Login | None:
     )
     row = conn.execute(query).first()
     return Login(row[0], row[1], User(*row[2:])) if row else None
+
+
+def of_user(conn: Connection, user_id: str, now: datetime) -> Sequence[Row]:
+    query = select(*logins.c["id", "browser", "created_at"]).filter_by(user_id=user_id)
+    return conn.execute(query.where(logins.c.expires_at > now).order_by(logins.c.id.desc())).all()
+
+
+def end(conn: Connection, user_id: str, login_id: str) -> None:
+    conn.execute(logins.delete().filter_by(user_id=user_id, id=login_id))
+
+
+def end_all(conn: Connection, user_id: str) -> None:
+    conn.execute(logins.delete().filter_by(user_id=user_id))
+
+
+def tidy(conn: Connection, now: datetime) -> None:
+    conn.execute(logins.delete().where(logins.c.expires_at < now))

@@ -41,10 +41,7 @@ def invite(
     """The enrolment's ready or open attempt, locked, and whether it had to be made."""
     enrolment = _enrolment(conn, enrolment_id, lock=True)
     if current := _current(conn, enrolment_id, now):
-        if launch and launch != current.launch:
-            records.change(conn, current, launch=launch.model_dump_json())
-            current = replace(current, launch=launch)
-        return current, False
+        return (_relaunched(conn, current, launch) if launch else current), False
     _check_attempts_left(conn, enrolment_id)
     attempt_id = new_id()
     conn.execute(
@@ -92,6 +89,14 @@ def attempts_left(conn: Connection, enrolment_id: str) -> int:
     allowed: int = Delivery.model_validate_json(enrolment.delivery).max_attempts
     extra: int = enrolment.extra_attempts
     return max(0, allowed + extra - len(_started(conn, enrolment_id)))
+
+
+def _relaunched(conn: Connection, attempt: Attempt, launch: Launch) -> Attempt:
+    """A caller who resumes an attempt loses nothing by leaving out what it sent the first time."""
+    merged = attempt.launch.model_copy(update={name: value for name, value in launch if value})
+    if merged != attempt.launch:
+        records.change(conn, attempt, launch=merged.model_dump_json())
+    return replace(attempt, launch=merged)
 
 
 def _check_attempts_left(conn: Connection, enrolment_id: str) -> None:

@@ -1,11 +1,13 @@
 """Start, read and answer attempts."""
 
+import json
 from typing import Self
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from cutline.items.item import Answer
+from cutline.services.access.keys import Key
 from cutline.services.attempts import answering, starting, views
 from cutline.services.attempts.answering import Answers, Scores
 from cutline.services.attempts.enrolling import Person
@@ -19,17 +21,51 @@ from cutline.web.context import Context
 
 router = APIRouter(tags=["Attempts"])
 
+LARGEST_METADATA = 4096
+
 
 class NewAttempt(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        json_schema_extra={"examples": [{"examinee": "candidate-17", "metadata": {"order": 4}}]},
+    )
 
     examinee: Name = Field(description="Your identifier for the person.")
     name: Name | None = Field(None, description="What pages call them.")
     start: bool = Field(True, description="False only invites: nothing is shown, no clock runs.")
+    return_url: str | None = Field(
+        None,
+        max_length=2000,
+        description="Where the result page leads back to. Its origin must be one of the key's.",
+    )
+    metadata: dict[str, JsonValue] = Field(
+        {},
+        description="Your own data, up to 4 kB. It comes back with the attempt and its webhooks.",
+    )
+
+    @field_validator("metadata")
+    @classmethod
+    def _small(cls, metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if (
+            len(json.dumps(metadata, ensure_ascii=False, allow_nan=False).encode())
+            > LARGEST_METADATA
+        ):
+            raise ValueError(f"must be {LARGEST_METADATA} bytes at most")
+        return metadata
+
+    def launch(self, key: Key) -> Launch:
+        if self.return_url is not None:
+            key.check_return_url(self.return_url)
+        return Launch(return_url=self.return_url, frame_origins=key.origins, metadata=self.metadata)
 
 
 class StepAnswers(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        json_schema_extra={"examples": [{"answers": {"Q17": "2"}}, {"scores": {"Q17": True}}]},
+    )
 
     answers: dict[str, Answer] | None = Field(
         None, description="By item: an option's id, a list of them, typed text, or null for none."
@@ -79,12 +115,13 @@ async def start_attempt(
     exam_id: str,
     new: NewAttempt,
 ) -> AttemptReply:
+    """Start an attempt, or resume the one that this examinee has open."""
     view, created = await context.db.write(
         starting.begin,
         exam_id,
         Person(new.examinee, new.name),
         caller.stamp.now,
-        launch=Launch(frame_origins=caller.key.origins),
+        launch=new.launch(caller.key),
         start_now=new.start,
     )
     response.status_code = 201 if created else 200
@@ -95,5 +132,6 @@ async def start_attempt(
 async def get_attempt(
     request: Request, context: Context, caller: DelivererOrReader, attempt_id: str
 ) -> AttemptReply:
+    """The pending step, or the result."""
     view = await up_to_date(context, await context.db.read(views.by_id, attempt_id))
     return attempt_reply(request, caller.key, view)

@@ -11,6 +11,7 @@ from cutline.errors import Forbidden, Unauthenticated
 from cutline.services.access import keys
 from cutline.services.access.audit import Stamp
 from cutline.services.access.keys import Key, Scope
+from cutline.web.api import idempotency
 from cutline.web.context import runtime_of
 
 _bearer = HTTPBearer(auto_error=False, description="A key from `cutline key create NAME`.")
@@ -34,6 +35,7 @@ def holding(*scopes: Scope) -> Callable[..., Awaitable[Caller]]:
         key = await context.db.read(keys.authenticate, bearer.credentials)
         if not any(scope in key.scopes for scope in scopes):
             raise Forbidden(f"This call needs a key with the scope {' or '.join(scopes)}.")
+        await idempotency.reserve(request, bearer.credentials)
         return Caller(key, Stamp(f"API key {key.name}", context.now()))
 
     return caller

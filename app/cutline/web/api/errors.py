@@ -3,18 +3,42 @@
 from http import HTTPStatus
 from typing import Any
 
-from cutline.web.problems import PROBLEM_TYPE, Problem
+from cutline.web.problems import PROBLEM_TYPE
 
 _ANY_CALL = (400, 401, 403, 413, 422, 503)
+_CAUSES = {
+    400: ("bad_request", "The body cannot be read."),
+    401: ("unauthenticated", "The key is missing, unknown or revoked."),
+    403: ("forbidden", "The key lacks the scope for this call."),
+    404: ("not_found", "Something that the request names does not exist."),
+    413: ("too_large", "The request is over the size limit."),
+    422: ("invalid_input", "A value or file was refused. Nothing was stored."),
+    503: ("database_unavailable", "The database is unavailable. Send the request again."),
+}
 
 
 def refusals(*statuses: int, conflicts: str = "") -> dict[int | str, dict[str, Any]]:
     """The errors that any call can meet, `statuses`, and a 409 with the codes in `conflicts`."""
-    descriptions = {status: HTTPStatus(status).phrase for status in (*_ANY_CALL, *statuses)}
+    declared = {status: _refusal(status, *_CAUSES[status]) for status in (*_ANY_CALL, *statuses)}
     if conflicts:
-        descriptions[409] = f"Conflict, with one of these codes: {conflicts}"
-    content = {PROBLEM_TYPE: {"schema": Problem.model_json_schema()}}
-    return {
-        status: {"description": description, "content": content}
-        for status, description in sorted(descriptions.items())
+        declared[409] = conflict_with(*conflicts.split(", "))
+    return {status: declared[status] for status in sorted(declared)}
+
+
+def conflict_with(*codes: str) -> dict[str, Any]:
+    listed = "".join(f" `{code}`" for code in codes)
+    cause = f"The request does not fit the present state. Its code is one of:{listed}"
+    return _refusal(409, codes[0] if codes else "request_in_progress", cause)
+
+
+def _refusal(status: int, code: str, cause: str) -> dict[str, Any]:
+    title = HTTPStatus(status).phrase
+    example = {
+        "type": "about:blank",
+        "title": title,
+        "status": status,
+        "detail": cause,
+        "code": code,
     }
+    schema = {"$ref": "#/components/schemas/Problem"}
+    return {"description": cause, "content": {PROBLEM_TYPE: {"schema": schema, "example": example}}}

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from cutline.web.api import attempts, banks, calibrations, exams
+from cutline.web.api import access, attempts, banks, calibrations, exams
 
 router = APIRouter(prefix="/api/v1")
 # Routes are tried in order, and answers are by far the commonest request.
@@ -10,3 +10,4 @@ router.include_router(attempts.router)
 router.include_router(banks.router)
 router.include_router(calibrations.router)
 router.include_router(exams.router)
+router.include_router(access.router)

@@ -28,6 +28,10 @@ class Form:
     def showing(cls, values: Mapping[str, object]) -> "Form":
         return cls(FormData([(name, str(v)) for name, v in values.items() if v is not None]))
 
+    @property
+    def status(self) -> int:
+        return 422 if self.errors else 200
+
     def __getitem__(self, name: str) -> str:
         value = self.data.get(name, "")
         return value if isinstance(value, str) else ""
@@ -63,6 +67,8 @@ def _in_words(name: str, fault: Mapping[str, Any]) -> str:
     label = name.replace("_", " ")
     if fault["type"] == "missing":
         return f"Enter the {label}."
+    if fault["type"] == "too_short":
+        return f"Choose at least one of the {label}."
     if fault["type"] == "string_pattern_mismatch":
         return f"Check the {label}: it is not in the right form."
     message: str = fault["msg"].removeprefix("Value error, ").rstrip(".")

@@ -51,8 +51,13 @@ class Visit:
     def redirect(self, path: str, notice: str | None = None) -> Response:
         response = RedirectResponse(path, 303)
         if notice:
-            set_cookie(self.request, response, NOTICE_COOKIE, quote(notice[:300]))
+            set_notice(self.request, response, notice)
         return response
+
+
+def set_notice(request: Request, response: Response, notice: str) -> None:
+    """Show `notice` once, on the next page."""
+    set_cookie(request, response, NOTICE_COOKIE, quote(notice[:300]))
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str) -> None:

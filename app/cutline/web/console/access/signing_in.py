@@ -1,0 +1,125 @@
+"""The pages that need no login: signing in, and the links that set a password."""
+
+import re
+from urllib.parse import urlsplit
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import RedirectResponse
+
+from cutline.errors import Forbidden, InvalidInput, TooManyRequests
+from cutline.services.access import logins, passwords, users
+from cutline.services.access.passwords import Password
+from cutline.services.access.users import NewUser, User
+from cutline.services.values import Value
+from cutline.web.console.forms import Form
+from cutline.web.console.visit import LOGIN_COOKIE, set_cookie
+from cutline.web.context import Context, runtime_of, site_url
+from cutline.web.pages import page
+from cutline.web.throttle import address_of
+
+TRIES_AT_ONE_ADDRESS = "5 per 5 minutes"
+TRIES_ANYWHERE = "50 per hour"
+FAILURES_OF_AN_ADDRESS = "100 per 15 minutes"
+
+# Each hash takes 64 MB, so a flood of tries must queue.
+_hashing = CapacityLimiter(1)
+
+
+class _NewPassword(Value):
+    password: Password
+
+
+async def _from_our_own_page(request: Request) -> None:
+    """These forms have no login to tie a token to, so the browser's word on the origin serves."""
+    origin = request.headers.get("origin")
+    ours = (request.headers.get("host"), urlsplit(site_url(request)).netloc)
+    if request.method == "POST" and origin and origin.partition("://")[2] not in ours:
+        raise Forbidden("This form came from another site. Behind a proxy, set CUTLINE_PUBLIC_URL.")
+
+
+router = APIRouter(dependencies=[Depends(_from_our_own_page)])
+
+
+@router.get("/login")
+async def login_page(context: Context, next: str = "") -> Response:
+    set_up = await context.db.read(users.has_administrator)
+    return page("console/access/login.html", form=Form.showing({"next": next}), set_up=set_up)
+
+
+@router.post("/login")
+async def log_in(request: Request) -> Response:
+    form, status = await Form.posted(request), 422
+    try:
+        with form.collecting_errors():
+            user = await checked_user(request, form["email"], form["password"])
+            return await signed_in(request, user, form["next"])
+    except TooManyRequests as error:
+        form.errors[""], status = error.message, 429
+    return page("console/access/login.html", status=status, form=form, set_up=True)
+
+
+@router.get("/setup/{token}")
+async def setup_page(context: Context, token: str) -> Response:
+    await context.db.read(passwords.check_setup_link, token, context.now())
+    return page("console/access/setup.html", form=Form())
+
+
+@router.post("/setup/{token}")
+async def set_up(request: Request, context: Context, token: str) -> Response:
+    await context.db.read(passwords.check_setup_link, token, context.now())
+    form = await Form.posted(request)
+    with form.collecting_errors():
+        new = form.parse(NewUser, role="administrator")
+        password_hash = await new_password_hash(form)
+        create = passwords.create_first_administrator
+        user = await context.db.write(create, token, new, password_hash, context.now())
+        return await signed_in(request, user)
+    return page("console/access/setup.html", status=422, form=form)
+
+
+@router.get("/password/{token}")
+async def password_page(context: Context, token: str) -> Response:
+    user = await context.db.read(passwords.owner_of_link, token, context.now())
+    return page("console/access/password.html", form=Form(), user=user)
+
+
+@router.post("/password/{token}")
+async def set_password(request: Request, context: Context, token: str) -> Response:
+    user = await context.db.read(passwords.owner_of_link, token, context.now())
+    form = await Form.posted(request)
+    with form.collecting_errors():
+        password_hash = await new_password_hash(form)
+        await context.db.write(passwords.set_by_link, token, password_hash, context.now())
+        return await signed_in(request, user)
+    return page("console/access/password.html", status=422, form=form, user=user)
+
+
+async def checked_user(request: Request, email: str, password: str) -> User:
+    context, address, who = runtime_of(request), address_of(request), email.strip().lower()[:254]
+    with (
+        context.throttle.on_failure(FAILURES_OF_AN_ADDRESS, "login", address),
+        context.throttle.until_right(TRIES_AT_ONE_ADDRESS, "login", who, address),
+        context.throttle.until_right(TRIES_ANYWHERE, "login", who),
+    ):
+        account = await context.db.read(users.by_email, who)
+        known_hash = account.password_hash if account else None
+        right = await to_thread.run_sync(passwords.matches, known_hash, password, limiter=_hashing)
+        if not (account and right) or account.disabled:
+            raise InvalidInput("The email address or the password is wrong.")
+        return account.user
+
+
+async def new_password_hash(form: Form) -> str:
+    password = _NewPassword(password=form["password"]).password
+    return await to_thread.run_sync(passwords.hash_password, password, limiter=_hashing)
+
+
+async def signed_in(request: Request, user: User, next_path: str = "") -> Response:
+    context = runtime_of(request)
+    browser = request.headers.get("user-agent", "")
+    token = await context.db.write(logins.begin, user.id, browser, context.now())
+    inside = re.fullmatch(r"/console(/[\w%-][\w%.-]*)*", next_path, re.ASCII)
+    response = RedirectResponse(next_path if inside else "/console", 303)
+    set_cookie(request, response, LOGIN_COOKIE, token)
+    return response

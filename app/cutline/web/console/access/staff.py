@@ -1,0 +1,75 @@
+"""Staff accounts and the audit log."""
+
+from fastapi import APIRouter, Response
+
+from cutline.services.access import audit, passwords, users
+from cutline.services.access.users import NewUser, Role
+from cutline.services.values import Value
+from cutline.web.console.forms import Form
+from cutline.web.console.visit import Administrator, Visit
+from cutline.web.context import site_url
+
+router = APIRouter(prefix="/settings")
+
+
+class _Access(Value):
+    role: Role
+    disabled: bool = False
+
+
+@router.get("")
+async def staff(visit: Administrator) -> Response:
+    return await _staff_page(visit, Form.showing({"role": "author"}))
+
+
+@router.post("/staff")
+async def invite(visit: Administrator) -> Response:
+    form = await Form.posted(visit.request)
+    with form.collecting_errors("email"):
+        user, path = await visit.db.write(passwords.invite, form.parse(NewUser), visit.stamp)
+        return await _account_page(visit, user.id, link_path=path)
+    return await _staff_page(visit, form)
+
+
+@router.get("/staff/{user_id}")
+async def member(visit: Administrator, user_id: str) -> Response:
+    return await _account_page(visit, user_id)
+
+
+@router.post("/staff/{user_id}")
+async def change_access(visit: Administrator, user_id: str) -> Response:
+    form = await Form.posted(visit.request)
+    with form.collecting_errors("role"):
+        new = form.parse(_Access)
+        await visit.db.write(users.change_access, user_id, new.role, new.disabled, visit.stamp)
+        oneself = user_id == visit.login.user.id
+        return visit.redirect("/console" if oneself else "/console/settings", "Access changed.")
+    return await _account_page(visit, user_id, form)
+
+
+@router.post("/staff/{user_id}/password-link")
+async def password_link(visit: Administrator, user_id: str) -> Response:
+    path = await visit.db.write(passwords.password_link, user_id, visit.stamp)
+    return await _account_page(visit, user_id, link_path=path)
+
+
+@router.get("/audit")
+async def audit_log(visit: Administrator, cursor: str | None = None) -> Response:
+    entries = await visit.db.read(audit.entries, None, cursor)
+    return visit.page("settings/audit.html", entries=entries, cursor=cursor)
+
+
+async def _staff_page(visit: Visit, form: Form) -> Response:
+    accounts = await visit.db.read(users.all_accounts)
+    return visit.page("settings/staff.html", status=form.status, form=form, accounts=accounts)
+
+
+async def _account_page(
+    visit: Visit, user_id: str, form: Form | None = None, link_path: str | None = None
+) -> Response:
+    account = await visit.db.read(users.get, user_id)
+    form = form or Form.showing({"role": account.user.role, "disabled": account.disabled or None})
+    link = link_path and site_url(visit.request) + link_path
+    return visit.page(
+        "settings/member.html", status=form.status, form=form, account=account, link=link
+    )

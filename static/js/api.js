@@ -1,0 +1,7 @@
+SwaggerUIBundle({
+  url: "/openapi.json",
+  dom_id: "#description",
+  deepLinking: false,
+  defaultModelsExpandDepth: -1,
+  validatorUrl: null,
+});
