@@ -57,6 +57,20 @@ def upgrade() -> None:
         sa.UniqueConstraint("realm", "identifier", name=op.f("uq_examinees_realm_identifier")),
     )
     op.create_table(
+        "idempotent_calls",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("status", sa.Integer(), nullable=True),
+        sa.Column("reply", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_idempotent_calls")),
+    )
+    with op.batch_alter_table("idempotent_calls", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_idempotent_calls_created_at"), ["created_at"], unique=False
+        )
+
+    op.create_table(
         "item_versions",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("previous_id", sa.Text(), nullable=True),
