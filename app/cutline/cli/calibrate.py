@@ -1,3 +1,247 @@
+"""`cutline calibrate` and `cutline advise`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
 
+from cutline.cli.output import JsonFlag, print_json, print_table, progress_bar, warn
+from cutline.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from cutline.engine import Summary
+    from cutline.items.item import Item
+    from cutline.workflows.calibrate import Calibrated, CalibrationOptions
+    from cutline.workflows.calibrate_report import Report
+
 commands = typer.Typer()
+
+_FLAGS_SHOWN = 40
+
+Levels = Annotated[str | None, typer.Option(help="The levels' names, lowest first: fail,pass.")]
+CutScores = Annotated[
+    str | None,
+    typer.Option(help="Totals (117) or shares (70%) at which levels begin, with commas between."),
+]
+Blanks = Annotated[
+    Literal["wrong", "not-given"] | None,
+    typer.Option(help="What blank cells mean in a nearly complete file."),
+]
+
+
+def _file(purpose: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(exists=True, dir_okay=False, help=purpose)
+    return option
+
+
+def comma_list(text: str | None) -> list[str] | None:
+    return None if text is None else [part.strip() for part in text.split(",")]
+
+
+@commands.command()
+def calibrate(
+    responses: Annotated[
+        Path,
+        typer.Argument(
+            exists=True,
+            dir_okay=False,
+            help="The pilot's answers or, with no pilot, a bank with a difficulty column.",
+        ),
+    ],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", dir_okay=False, help="The calibration to write, as JSON."),
+    ],
+    model: Annotated[
+        Literal["pooled", "proportions", "rasch", "2pl", "3pl"] | None,
+        typer.Option(help="Default: pooled, or rasch where the items have dimensions."),
+    ] = None,
+    levels: Levels = None,
+    cut_scores: CutScores = None,
+    items: Annotated[
+        Path | None, _file("A bank or item table: keys, topics, testlets, dimensions.")
+    ] = None,
+    anchor: Annotated[Path | None, _file("A calibration whose scale and cuts to keep.")] = None,
+    blanks: Blanks = None,
+    by_position: Annotated[
+        bool, typer.Option("--by-position", help="Match columns to items by order, not by name.")
+    ] = False,
+    priors: Annotated[bool, typer.Option(help="Use mild priors in rasch, 2pl and 3pl.")] = True,
+    table: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Also write the parameter table, as CSV.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Fit a calibration to a pilot's answers, and report on the items and the accuracy."""
+    from cutline.formats.parameters import parameter_rows, write_calibration
+    from cutline.formats.sheets import csv_chunks
+    from cutline.workflows.calibrate import CalibrationOptions
+
+    _check_outputs([output, table], [responses, items, anchor])
+    options = CalibrationOptions(
+        model=model, levels=comma_list(levels), cut_scores=comma_list(cut_scores), priors=priors
+    )
+    done = _calibrated(responses, options, items, anchor, blanks, by_position)
+    _write(output, write_calibration(done.calibration))
+    if table and done.calibration.kind == "pooled":
+        warn([f"A pooled calibration has no parameter table, so {table} was not written."])
+    elif table:
+        _write(table, b"".join(csv_chunks(parameter_rows(done.calibration))))
+    warn(done.report.warnings)
+    warn(f"Results will be provisional. {reason}" for reason in done.report.provisional)
+    if as_json:
+        print_json(done.report.model_dump(mode="json"))
+    else:
+        _print_report(done.report, output)
+
+
+def _calibrated(
+    path: Path,
+    options: "CalibrationOptions",
+    items: Path | None,
+    anchor: Path | None,
+    blanks: Literal["wrong", "not-given"] | None,
+    by_position: bool,
+) -> "Calibrated":
+    from dataclasses import replace
+
+    from cutline.formats.parameters import read_calibration
+    from cutline.formats.responses import read_responses
+    from cutline.workflows import calibrate as workflow
+
+    bank = _read_items(items) if items else []
+    try:
+        found = read_responses(
+            path.read_bytes(), path.name, items=bank, blanks=blanks, by_position=by_position
+        )
+    except InvalidInput:
+        if items or anchor or not _has_questions(path):
+            raise
+        return workflow.judge(_read_items(path), options)
+    earlier = read_calibration(anchor.read_bytes(), anchor.name) if anchor else None
+    try:
+        with progress_bar("Calibrating") as progress:
+            done = workflow.calibrate(found.responses, options, bank, earlier, progress)
+    except InvalidInput as error:
+        warn(found.warnings)
+        raise InvalidInput(f"{path.name}: {error.message}", code=error.code) from None
+    warnings = [*found.warnings, *done.report.warnings]
+    return replace(done, report=done.report.model_copy(update={"warnings": warnings}))
+
+
+def _read_items(path: Path) -> "list[Item]":
+    from cutline.formats.banks import read_bank
+
+    bank = read_bank(path.read_bytes(), path.name)
+    warn([*bank.warnings, *(f"{skip.where} was skipped: {skip.reason}" for skip in bank.skipped)])
+    return list(bank.items)
+
+
+def _has_questions(path: Path) -> bool:
+    from cutline.formats.banks import read_bank
+
+    try:
+        items = read_bank(path.read_bytes(), path.name).items
+    except InvalidInput:
+        return False
+    return any(item.type or item.difficulty is not None for item in items)
+
+
+def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InvalidInput(
+                f"{path} is named twice, and would be overwritten. Choose another output."
+            )
+        if not path.parent.is_dir():
+            raise InvalidInput(f"{path} cannot be written: there is no folder {path.parent}.")
+        taken.add(path.resolve())
+
+
+def _write(path: Path, data: bytes) -> None:
+    try:
+        path.write_bytes(data)
+    except OSError as error:
+        raise InvalidInput(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _print_figures(title: str, figures: "Summary") -> None:
+    rows = [
+        ("Accuracy", f"{figures.accuracy:.1%} ± {figures.accuracy_se:.1%}"),
+        *((f"  at {level}", f"{share:.1%}") for level, share in figures.accuracy_by_level.items()),
+        ("False passes", f"{figures.false_pass:.1%}"),
+        ("False fails", f"{figures.false_fail:.1%}"),
+        ("Mean confidence", f"{figures.mean_confidence:.1%}"),
+        ("Mean length", f"{figures.mean_items:.1f} items"),
+    ]
+    print(title)
+    print_table("", ("Figure", "Value"), rows)
+
+
+def _print_report(report: "Report", output: Path) -> None:
+    if report.level_counts:
+        print_table("Levels", ("Level", "Examinees"), report.level_counts.items())
+    if report.figures:
+        _print_figures(f"The default design, {report.figures_basis}", report.figures)
+    flagged = sorted(report.items, key=lambda item: not item.withheld)
+    rows = [
+        (
+            item.item,
+            *("" if x is None else f"{x:.2f}" for x in (item.share_right, item.discrimination)),
+            flag.message,
+        )
+        for item in flagged
+        for flag in item.flags
+    ]
+    if rows:
+        more = (
+            f": {_FLAGS_SHOWN} of {len(rows)} (--json lists all)"
+            if len(rows) > _FLAGS_SHOWN
+            else ""
+        )
+        print_table(
+            f"Flags{more}", ("Item", "Right", "Discrimination", "Flag"), rows[:_FLAGS_SHOWN]
+        )
+    source = f"{report.examinees:,} examinees" if report.examinees else "judged difficulties"
+    print(f"Wrote {output}: {len(report.items):,} items, {report.method} model, from {source}.")
+    if report.cut_source:
+        print(f"The levels come from {report.cut_source}.")
+
+
+@commands.command()
+def advise(
+    calibration: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="A calibration or parameter table.")
+    ],
+    goal: Annotated[
+        list[str],
+        typer.Argument(
+            help='"90% accurate", "at most 5% false passes", "about 15 questions", or several.'
+        ),
+    ],
+    design: Annotated[Path | None, _file("A design to start from.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", dir_okay=False, help="Write the design, as TOML."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find the design that meets a goal, or say how near this bank can come."""
+    from cutline.formats.designs import read_design, write_design
+    from cutline.formats.parameters import read_calibration
+    from cutline.workflows import advice as workflow
+
+    _check_outputs([output], [calibration, design])
+    fitted = read_calibration(calibration.read_bytes(), calibration.name)
+    base = read_design(design.read_bytes(), design.name) if design else None
+    with progress_bar("Trying designs") as progress:
+        advice = workflow.advise(fitted, " ".join(goal), base, progress)
+    warn(advice.warnings)
+    if output:
+        _write(output, write_design(advice.design))
+    if as_json:
+        print_json(advice.model_dump(mode="json", exclude_unset=True))
+    else:
+        _print_figures(advice.message, advice.figures)
+        print(write_design(advice.design).decode())

@@ -1,30 +1,73 @@
-"""Item curves as posterior means over a fixed family, under a prior learnt from all items."""
+"""Item curves as posterior means over a fixed family, under a prior learnt from all the items."""
+
+from functools import cache
 
 import numpy as np
-from scipy.special import expit, ndtri
-from scipy.stats import rankdata
+from numpy.typing import NDArray
+from scipy.special import expit, logit, ndtri
 
-from cutline.engine.calibration.posterior import ABILITY, Floats, Sheets, normal_weights, normalised
+from cutline.engine.calibration.posterior import (
+    ABILITY,
+    Counts,
+    Floats,
+    Sheets,
+    normal_weights,
+    normalised,
+)
 
 SLOPES = np.geomspace(0.15, 3.5, 14)
 DIFFICULTIES = np.linspace(-4.5, 4.5, 37)
 FLOORS = np.array([0.0, 0.1, 0.2, 0.3])
+_SHAPE = (len(SLOPES), len(DIFFICULTIES), len(FLOORS))
 
 
-def first_posterior(sheets: Sheets) -> Floats:
-    easiness = (sheets.right.sum(0) + 1) / (sheets.given.sum(0) + 2)
-    surplus = (sheets.right.sum(1) - sheets.given @ easiness) / (sheets.given.sum(1) + 1)
-    scores = ndtri(rankdata(surplus) / (len(surplus) + 1))
-    return normalised(-0.5 * ((ABILITY - scores[:, None]) / 0.3) ** 2)
-
-
-def latent_curves(sheets: Sheets) -> Floats:
+@cache
+def _family() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Every curve at every node, and the terms that turn counts into its log-likelihood."""
     a, b, c = (x.reshape(-1, 1) for x in np.meshgrid(SLOPES, DIFFICULTIES, FLOORS, indexing="ij"))
-    family = np.clip(c + (1 - c) * expit(a * (ABILITY - b)), 1e-4, 1 - 1e-4)
-    posterior = first_posterior(sheets)
-    for _ in range(8):
-        counts = sheets.counts(posterior)
-        logs = counts.right @ np.log(family).T + (counts.given - counts.right) @ np.log1p(-family).T
-        p = normalised(logs) @ family
-        posterior = sheets.posterior(p, normal_weights(ABILITY))
-    return p
+    curves = np.clip(c + (1 - c) * expit(a * (ABILITY - b)), 1e-4, 1 - 1e-4)
+    terms = np.vstack([logit(curves).T, np.log1p(-curves).T])
+    return curves.astype(np.float32), terms.astype(np.float32)
+
+
+class CurveLearner:
+    """Fits every item's curve to expected counts, and learns what this bank's curves are like."""
+
+    def __init__(self) -> None:
+        size = np.prod(_SHAPE)
+        self._prior = np.full(size, 1 / size, dtype=np.float32)
+
+    def fit(self, counts: Counts) -> Floats:
+        curves, terms = _family()
+        logs = np.hstack([counts.right, counts.given], dtype=np.float32) @ terms
+        logs -= logs.max(axis=1, keepdims=True)
+        likelihood = np.exp(np.maximum(logs, -40, out=logs), out=logs)
+        for _ in range(2):
+            self._learn_prior(likelihood)
+        weighted = likelihood @ (self._prior[:, None] * curves)
+        return np.asarray(weighted / (likelihood @ self._prior)[:, None], dtype=float)
+
+    def _learn_prior(self, likelihood: NDArray[np.float32]) -> None:
+        """One EM step for the product of three marginals, each with one pseudo-item."""
+        items = (self._prior * (1 / (likelihood @ self._prior) @ likelihood)).reshape(_SHAPE)
+        margins = [items.sum(axis=others) for others in ((1, 2), (0, 2), (0, 1))]
+        prior = np.einsum("i,j,k->ijk", *(margin + 1 / len(margin) for margin in margins))
+        self._prior = (prior / prior.sum()).ravel()
+
+
+def normal_scores(sheets: Sheets) -> Floats:
+    """A first guess at ability: the normal score of how far each person beat the items' means."""
+    easiness = (sheets.right.sum(axis=0) + 1) / (sheets.given.sum(axis=0) + 2)
+    surplus = (sheets.right.sum(axis=1) - sheets.given @ easiness) / (sheets.given.sum(axis=1) + 1)
+    _, place, ties = np.unique(surplus.round(9), return_inverse=True, return_counts=True)
+    scores: Floats = ndtri((ties.cumsum() - ties / 2)[place] / len(surplus))
+    return scores
+
+
+def latent_curves(sheets: Sheets, learner: CurveLearner | None = None) -> Floats:
+    """Items × nodes, from the answers alone, with standard normal ability."""
+    learner = learner or CurveLearner()
+    posterior = normalised(-0.5 * ((ABILITY - normal_scores(sheets)[:, None]) / 0.3) ** 2)
+    for _ in range(6):
+        posterior = sheets.posterior(learner.fit(sheets.counts(posterior)), normal_weights(ABILITY))
+    return learner.fit(sheets.counts(posterior))

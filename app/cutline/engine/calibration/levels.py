@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -16,6 +16,7 @@ from cutline.errors import InvalidInput
 
 UNKNOWN = -1
 MOST_LEVELS = 20
+_LIKELY, _PLAINLY = 1.645, 2.33  # in standard errors
 
 _DEFAULT_NAMES = {
     2: ("fail", "pass"),
@@ -156,14 +157,33 @@ def _ordered_names(written: list[str], sheets: Sheets) -> tuple[str, ...]:
     folded, totals = np.array([level.casefold() for level in written]), full_totals(sheets)
     members = {name: totals[folded == name.casefold()] for name in names}
     ordered = sorted(names, key=lambda name: members[name].mean())
-    squares = sum(group.var() * len(group) for group in members.values())
-    variance = squares / max(sum(map(len, members.values())) - len(names), 1)
-    for low, high in pairwise(ordered):
-        error = math.sqrt(variance * (1 / len(members[low]) + 1 / len(members[high])))
-        if members[high].mean() - members[low].mean() <= 1.645 * error:
+    for low, high, rise in _rises({name: members[name] for name in ordered}):
+        if rise <= _LIKELY:
             raise InvalidInput(
                 f"The scores do not show whether '{low}' ({len(members[low])} examinees) or "
                 f"'{high}' ({len(members[high])}) is the higher level. Name the levels, lowest "
                 f"first (--levels {','.join(ordered)}, if that is their order)."
             )
     return tuple(ordered)
+
+
+def require_rising(truth: TrueLevels, sheets: Sheets) -> None:
+    """Refuse levels that were named in an order which the scores plainly contradict."""
+    totals = full_totals(sheets)
+    members = {name: totals[truth.index == place] for place, name in enumerate(truth.names)}
+    for low, high, rise in _rises(members):
+        if rise < -_PLAINLY:
+            by_score = sorted(members, key=lambda name: members[name].mean())
+            raise InvalidInput(
+                f"Examinees at '{low}' score higher than those at '{high}'. Levels are named "
+                f"lowest first: going by the scores, that is {','.join(by_score)}."
+            )
+
+
+def _rises(members: dict[str, Floats]) -> Iterator[tuple[str, str, float]]:
+    """How far each level's mean total is above the one before, in standard errors."""
+    squares = sum(group.var() * len(group) for group in members.values())
+    variance = squares / max(sum(map(len, members.values())) - len(members), 1) + 1e-9
+    for low, high in pairwise(members):
+        error = math.sqrt(variance * (1 / len(members[low]) + 1 / len(members[high])))
+        yield low, high, float(members[high].mean() - members[low].mean()) / error

@@ -1,0 +1,58 @@
+"""Pairs of items that ask the same thing, going by their words or by their answers."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from cutline.engine.calibration.posterior import Floats, Sheets
+
+_SAME_WORDS = 0.8  # the share of their word pairs that two items have in common
+_SAME_ANSWERS = 0.7  # the correlation of their answers, beyond what ability explains
+_FEWEST_IN_COMMON = 15
+_ROWS_AT_ONCE = 500
+
+
+def worded_alike(texts: Sequence[str]) -> dict[int, int]:
+    """Each item's closest match, where it has one."""
+    pairs: dict[tuple[str, str], int] = {}
+    cells = []
+    for row, text in enumerate(texts):
+        words = re.findall(r"\w+|[^\w\s.,;:?!'\"]", text.casefold())
+        cells += [
+            (row, pairs.setdefault(pair, len(pairs)))
+            for pair in set(zip(["", *words], words, strict=False))
+        ]
+    if not cells:
+        return {}
+    holds = csr_array((np.ones(len(cells)), np.array(cells).T), shape=(len(texts), len(pairs)))
+    sizes, found = holds.sum(axis=1), {}
+    for start in range(0, len(texts), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        common = (holds[rows] @ holds.T).toarray()
+        likeness = common / np.maximum(sizes[rows, None] + sizes - common, 1)
+        found |= _closest(likeness, start, _SAME_WORDS)
+    return found
+
+
+def answered_alike(sheets: Sheets, chance: Floats) -> dict[int, int]:
+    """The same by Yen's Q3. `chance` is each examinee's chance of each right answer."""
+    residuals = (sheets.right - chance) * sheets.given
+    squares, wrong, found = residuals**2, sheets.given - sheets.right, {}
+    for start in range(0, chance.shape[1], _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        scale = (squares[:, rows].T @ sheets.given) * (sheets.given[:, rows].T @ squares)
+        likeness = residuals[:, rows].T @ residuals / np.sqrt(scale + 1e-12)
+        # Two easy items that the same few people missed agree by luck.
+        in_common = np.minimum(sheets.right[:, rows].T @ sheets.right, wrong[:, rows].T @ wrong)
+        found |= _closest(likeness * (in_common >= _FEWEST_IN_COMMON), start, _SAME_ANSWERS)
+    return found
+
+
+def _closest(likeness: Floats, start: int, least: float) -> dict[int, int]:
+    np.fill_diagonal(likeness[:, start:], 0)
+    return {
+        start + int(row): int(likeness[row].argmax())
+        for row in np.flatnonzero(likeness.max(axis=1) >= least)
+    }

@@ -1,0 +1,164 @@
+"""Each item's figures, and flags in plain words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.engine.analysis.abilities import LeftOut, correlation, leave_each_item_out
+from cutline.engine.analysis.dif import group_differences, matching_strata, unfairness
+from cutline.engine.analysis.duplicates import answered_alike, worded_alike
+from cutline.engine.analysis.findings import CurvePoint, Flag, ItemFindings, OptionFigures
+from cutline.engine.analysis.options import option_figures, wrong_key
+from cutline.engine.arrays import Flags
+from cutline.engine.calibration.curves import latent_curves
+from cutline.engine.calibration.levels import full_totals
+from cutline.engine.calibration.posterior import ABILITY, Floats, Sheets, normal_weights
+from cutline.engine.calibration.views import Curves, curves_of
+from cutline.engine.parameters import Calibration
+from cutline.engine.responses import Responses
+
+ENOUGH_ANSWERS = 20
+_FLAT_BELOW, _USEFUL_FROM = 0.1, 0.2  # discrimination
+_MOST_POINTS = 8
+
+
+@dataclass(frozen=True)
+class Content:
+    """What the bank says of an item."""
+
+    text: str = ""
+    key: tuple[str, ...] = ()
+
+
+def analyse_items(
+    responses: Responses, calibration: Calibration, contents: Mapping[str, Content]
+) -> list[ItemFindings]:
+    """`responses` holds the calibration's items, in its order."""
+    sheets = Sheets(responses.scores)
+    if calibration.kind == "pooled":
+        overall = curves_of(calibration, calibration.items)
+    else:  # flags must not depend on a model that takes every item to be good
+        overall = Curves(ABILITY, normal_weights(ABILITY), latent_curves(sheets))
+    others = leave_each_item_out(sheets, overall)
+    curves = _curves_against_data(responses, calibration)
+    differences = (
+        group_differences(sheets, matching_strata(full_totals(sheets)), responses.groups)
+        if responses.groups
+        else [()] * len(curves)
+    )
+    duplicates = near_duplicates(responses.items, contents, answered_alike(sheets, others.chance))
+    findings = []
+    for index, name in enumerate(responses.items):
+        given = sheets.given[:, index] > 0
+        right, ability = sheets.right[given, index], others.ability[given, index]
+        options = _options(responses, index, contents.get(name, Content()).key, given, ability)
+        observed = correlation(right, ability)
+        # An adaptive test gives an item to people of like ability, which weakens any correlation.
+        widening = max(others.ability[:, index].std() / ability.std(), 1.0) if observed else 1.0
+        key_flag = wrong_key(options, len(right))
+        flags = [key_flag] if key_flag else list(_quality(right, observed, widening))
+        findings.append(
+            ItemFindings(
+                item=name,
+                answers=len(right),
+                share_right=right.mean() if len(right) else None,
+                discrimination=observed and _widened(observed, widening),
+                curve=curves[index],
+                options=options,
+                dif=differences[index],
+                flags=(*flags, *duplicates[index], *unfairness(differences[index])),
+                withheld=any(flag.code in ("wrong_key", "backwards") for flag in flags),
+            )
+        )
+    return findings
+
+
+def _options(
+    responses: Responses, index: int, key: Sequence[str], given: Flags, ability: Floats
+) -> tuple[OptionFigures, ...]:
+    if responses.choices is None or responses.options is None or not given.any():
+        return ()
+    choices, right = responses.choices[given, index], responses.scores[given, index]
+    return option_figures(
+        responses.options[index], key, choices.astype(np.intp), right.astype(float), ability
+    )
+
+
+def _widened(r: float, widening: float) -> float:
+    """Thorndike's correction for a restricted range."""
+    return float(r * widening / np.sqrt(1 + r**2 * (widening**2 - 1)))
+
+
+def _quality(right: Floats, observed: float | None, widening: float) -> Iterator[Flag]:
+    count = len(right)
+    if count < ENOUGH_ANSWERS:
+        message = f"Too few answers to judge it by: {count}, where {ENOUGH_ANSWERS} are needed."
+        yield Flag(code="too_few_answers", message=message)
+    elif right.all():
+        yield Flag(code="all_right", message="Everyone got it right, so it tells nobody apart.")
+    elif not right.any():
+        yield Flag(code="all_wrong", message="Everyone got it wrong. Check its key.")
+    if observed is None or count < ENOUGH_ANSWERS / 2:
+        return
+    error = count**-0.5
+    if observed < -1.645 * error:
+        message = "Works backwards: weaker examinees do better on it than stronger. Check its key."
+        yield Flag(code="backwards", message=message)
+    elif (
+        _widened(observed, widening) < _FLAT_BELOW
+        and _widened(observed + 1.645 * error, widening) < _USEFUL_FROM
+    ):
+        message = "Does not discriminate: strong and weak examinees do about equally well on it."
+        yield Flag(code="no_discrimination", message=message)
+
+
+def near_duplicates(
+    names: Sequence[str], contents: Mapping[str, Content], by_answers: Mapping[int, int]
+) -> list[tuple[Flag, ...]]:
+    by_words = worded_alike([contents.get(name, Content()).text for name in names])
+    flags: list[tuple[Flag, ...]] = [()] * len(names)
+    for index, other in {**by_answers, **by_words}.items():
+        evidence = "they are worded" if index in by_words else "examinees answer them"
+        message = (
+            f"Near-duplicate of {names[other]}: {evidence} almost alike. "
+            "Make them enemies, so that nobody is given both."
+        )
+        flags[index] = (Flag(code="near_duplicate", message=message),)
+    return flags
+
+
+def _curves_against_data(
+    responses: Responses, calibration: Calibration
+) -> list[tuple[CurvePoint, ...]]:
+    points: list[tuple[CurvePoint, ...]] = [()] * len(calibration.items)
+    dimensions = [item.dimension if calibration.dimensions else None for item in calibration.items]
+    for dimension in set(dimensions):
+        columns = [index for index, own in enumerate(dimensions) if own == dimension]
+        sheets = Sheets(responses.scores[:, columns])
+        curves = curves_of(calibration, [calibration.items[index] for index in columns])
+        others = leave_each_item_out(sheets, curves)
+        for place, index in enumerate(columns):
+            points[index] = _points(sheets, others, place)
+    return points
+
+
+def _points(sheets: Sheets, others: LeftOut, item: int) -> tuple[CurvePoint, ...]:
+    given = sheets.given[:, item] > 0
+    if not given.any():
+        return ()
+    # Rounded, or noise in the last digit would sort people of equal ability by their own answer.
+    ability = others.ability[given, item].round(6)
+    count = min(max(len(ability) // 20, 2), _MOST_POINTS)
+    edges = np.sort(ability)[np.arange(1, count) * len(ability) // count]
+    _, band, sizes = np.unique(
+        np.searchsorted(edges, ability, "right"), return_inverse=True, return_counts=True
+    )
+    means = [
+        (np.bincount(band, values) / sizes).round(4).tolist()
+        for values in (ability, sheets.right[given, item], others.chance[given, item])
+    ]
+    return tuple(
+        CurvePoint(examinees=size, ability=at, observed=observed, expected=expected)
+        for size, at, observed, expected in zip(sizes.tolist(), *means, strict=True)
+    )

@@ -1,0 +1,106 @@
+"""Where the levels lie along ability, from examinees' levels or from cut scores on the total."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import ndtr
+
+from cutline.engine.calibration.levels import UNKNOWN, TrueLevels
+from cutline.engine.calibration.posterior import Floats, Integers, moments
+
+LEAST_NOISE = 0.05
+MUCH_NOISE = 0.4
+# Slips are believed only on this much evidence, in log-likelihood: a one-sided test at 1%.
+_EVIDENCE_FOR_SLIPS = 2.7
+
+
+def _shares(at_or_below: Floats) -> Floats:
+    return np.maximum(np.diff(at_or_below, axis=1, prepend=0.0, append=1.0), 0.0)
+
+
+@dataclass(frozen=True)
+class Boundaries:
+    """A level is a noisy reading of ability: P(level ≤ k | θ) = Φ((cuts[k] − θ) / noise).
+
+    A share `slips` of the recorded levels is then one off, whatever the person's ability.
+    """
+
+    cuts: Floats
+    noise: float
+    slips: float = 0.0
+
+    def shares(self, ability: Floats) -> Floats:
+        """Nodes × levels."""
+        return _shares(ndtr((self.cuts - ability[:, None]) / self.noise))
+
+    def likelihood(self, ability: Floats, levels: Integers) -> Floats:
+        """Examinees × nodes: the chance of each recorded level, and 1 where there is none."""
+        count = len(self.cuts) + 1
+        neighbours = np.eye(count, k=1) + np.eye(count, k=-1)
+        neighbours /= neighbours.sum(axis=1, keepdims=True)
+        recorded = self.shares(ability) @ (
+            (1 - self.slips) * np.eye(count) + self.slips * neighbours
+        )
+        return np.vstack([recorded.T + 1e-9, np.ones_like(ability)])[levels]
+
+    def warnings(self, sd: float = 1.0) -> tuple[str, ...]:
+        found = []
+        if self.noise > MUCH_NOISE * sd:
+            found.append(
+                "The pilot's levels agree only loosely with its scores, so the levels and the "
+                "items may measure different things. No test from these items can be very sure."
+            )
+        if self.slips:
+            found.append(
+                f"About {self.slips:.0%} of the pilot's levels look wrongly recorded: they do not "
+                "fit the examinee's answers. That was allowed for, but check the level column."
+            )
+        return tuple(found)
+
+
+def fit_boundaries(ability: Floats, posterior: Floats, truth: TrueLevels) -> Boundaries:
+    """The most likely boundaries, given each examinee's posterior from their answers alone."""
+    known = truth.index != UNKNOWN
+    posterior, levels = posterior[known], truth.index[known]
+    crowd = posterior.mean(axis=0)
+    _, sd = moments(ability, crowd)
+    below = truth.counts.cumsum()[:-1] / len(levels)
+    first = np.interp(below, crowd.cumsum() - crowd / 2, ability) / sd
+
+    def unpack(x: Floats) -> Boundaries:
+        return Boundaries(np.cumsum(x[2:]) * sd, float(x[0] * sd), float(x[1]))
+
+    def cost(x: Floats) -> float:
+        chances = np.einsum("ng,ng->n", posterior, unpack(x).likelihood(ability, levels))
+        return -float(np.log(chances).sum())
+
+    def best(most_slips: float) -> tuple[float, Boundaries]:
+        start = np.concatenate([[0.2, most_slips / 3], np.diff(first, prepend=0.0)])
+        bounds = [(LEAST_NOISE, 3.0), (0.0, most_slips), (-4.0, 4.0)] + [(0.02, 4.0)] * (
+            len(first) - 1
+        )
+        found = minimize(cost, start, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6})
+        return float(found.fun), unpack(found.x)
+
+    plain_cost, plain = best(0.0)
+    if truth.totals:
+        return plain
+    slipped_cost, slipped = best(0.35)
+    return slipped if plain_cost - slipped_cost > _EVIDENCE_FOR_SLIPS else plain
+
+
+def shares_by_total(p: Floats, totals: Sequence[int], out_of: int) -> Floats:
+    """Nodes × levels: the chance of each level on a full test of `out_of` items like these."""
+    mean, variance = out_of * p.mean(axis=0), out_of * (p * (1 - p)).mean(axis=0)
+    return _shares(
+        ndtr((np.array(totals) - 0.5 - mean[:, None]) / np.sqrt(variance[:, None] + 1e-9))
+    )
+
+
+def cuts_by_total(ability: Floats, p: Floats, totals: Sequence[int]) -> Floats:
+    """The abilities at which the expected total just reaches each cut score."""
+    expected = np.maximum.accumulate(p.sum(axis=0))
+    cuts: Floats = np.interp(np.array(totals) - 0.5, expected, ability)
+    return cuts

@@ -1,0 +1,219 @@
+"""The 2PL and 3PL models, by marginal maximum likelihood (Bock & Aitkin's EM)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.linalg import LinAlgError, cho_factor, cho_solve
+from scipy.special import expit, logit, logsumexp
+
+from cutline.engine.calibration.curves import normal_scores
+from cutline.engine.calibration.cuts import ability_cuts
+from cutline.engine.calibration.pilot import Fit, Pilot
+from cutline.engine.calibration.posterior import (
+    TINY,
+    Counts,
+    Floats,
+    Sheets,
+    moments,
+    normal_weights,
+    normalised,
+)
+from cutline.engine.parameters import Calibration, ItemParameters, Population
+
+TOLERANCE = 1e-4
+MOST_ROUNDS = 500
+
+# Normal priors on the slope, the intercept and the logit of the guessing floor.
+_CENTRES = np.array([1.0, 0.0, logit(0.18)])
+_MILD = np.array([0.75, 3.0, 0.6])
+# "No priors" only keeps an item that everyone got right from running off to infinity.
+_FLAT = np.array([30.0, 30.0, 5.0])
+
+
+@dataclass
+class LogisticItems:
+    """Every item's slope, intercept and, with a third column, the logit of its guessing floor."""
+
+    values: Floats  # items × parameters
+    ability: Floats
+    priors: bool
+
+    def __post_init__(self) -> None:
+        size = self.values.shape[1]
+        self._centres = _CENTRES[:size].copy()
+        self._precision = (_MILD if self.priors else _FLAT)[:size] ** -2.0
+
+    @classmethod
+    def typical(cls, count: int, size: int, ability: Floats, priors: bool) -> "LogisticItems":
+        return cls(np.tile(_CENTRES[:size], (count, 1)), ability, priors)
+
+    def curves(self) -> Floats:
+        known, floor = self._parts()
+        p: Floats = np.clip(floor + (1 - floor) * known, TINY, 1 - TINY)
+        return p
+
+    def _parts(self) -> tuple[Floats, Floats]:
+        known = expit(self.values[:, :1] * self.ability + self.values[:, 1:2])
+        guessing = self.values.shape[1] == 3
+        return known, expit(self.values[:, 2:]) if guessing else np.zeros((len(known), 1))
+
+    def _logit_gradients(self, p: Floats) -> Floats:
+        """Items × parameters × nodes: how each parameter moves the logit of a right answer."""
+        known, floor = self._parts()
+        rise = np.minimum(known / p, 1.0)
+        return np.stack([rise * self.ability, rise, floor / p][: self.values.shape[1]], axis=1)
+
+    def information(self, counts: Counts) -> Floats:
+        """Each item's information matrix, were the examinees' abilities known."""
+        p = self.curves()
+        gradients = self._logit_gradients(p)
+        weighted = gradients * (counts.given * p * (1 - p))[:, None]
+        blocks: Floats = weighted @ gradients.transpose(0, 2, 1) + np.diag(self._precision)
+        return blocks
+
+    def fit(self, counts: Counts) -> Floats:
+        """Take one scoring step towards the best fit to the counts, and return the curves."""
+        p, start = self.curves(), self.values
+        score = self._logit_gradients(p) @ (counts.right - counts.given * p)[:, :, None]
+        score -= (self._precision * (start - self._centres))[:, :, None]
+        covariance = np.linalg.inv(self.information(counts))
+        step = (covariance @ score)[:, :, 0]
+        step /= np.maximum(np.abs(step).max(axis=1, keepdims=True), 1.0)
+        before = self._objective(counts, p)
+        for _ in range(4):
+            self.values = start + step
+            p = self.curves()
+            overshot = self._objective(counts, p) < before - 1e-8
+            if not overshot.any():
+                break
+            step[overshot] /= 3
+        if self.priors:
+            self._learn_slope_prior(covariance[:, 0, 0])
+        return p
+
+    def _objective(self, counts: Counts, p: Floats) -> Floats:
+        logs = counts.right * np.log(p) + (counts.given - counts.right) * np.log1p(-p)
+        total: Floats = (
+            logs.sum(axis=1) - 0.5 * (self.values - self._centres) ** 2 @ self._precision
+        )
+        return total
+
+    def _learn_slope_prior(self, variances: Floats) -> None:
+        """Shrink slopes to the bank's own mean: adaptive tests seek out the lucky high ones."""
+        slopes, pseudo_items = self.values[:, 0], 3
+        count = len(slopes) + pseudo_items
+        self._centres[0] = (slopes.sum() + pseudo_items * _CENTRES[0]) / count
+        spread = ((slopes - self._centres[0]) ** 2 + variances).sum()
+        self._precision[0] = count / (spread + pseudo_items * _MILD[0] ** 2)
+
+    def standardise(self, mean: float, sd: float) -> None:
+        self.values[:, 1] += self.values[:, 0] * mean
+        self.values[:, 0] *= sd
+
+    def covariances(self, sheets: Sheets, posterior: Floats) -> Floats:
+        """Each item's block of the inverse of the observed information (Louis, 1982)."""
+        count, size = self.values.shape
+        blocks, diagonal = self.information(sheets.counts(posterior)), np.arange(count)
+        information = np.zeros((count, size, count, size))
+        information[diagonal, :, diagonal, :] = blocks
+        information = information.reshape(count * size, -1)
+        p = self.curves()
+        gradients = self._logit_gradients(p)
+        for weights in _orthonormal_weights(self.ability, posterior):
+            seen, expected = (
+                (weights @ terms.reshape(count * size, -1).T).reshape(-1, count, size)
+                for terms in (gradients, gradients * p[:, None])
+            )
+            lost = sheets.right[:, :, None] * seen - sheets.given[:, :, None] * expected
+            lost = lost.reshape(len(lost), -1)
+            information -= lost.T @ lost
+        try:
+            inverse = cho_solve(cho_factor(information), np.eye(count * size))
+        except LinAlgError:  # too few examinees to tell how the items' errors are related
+            return np.linalg.inv(blocks).astype(float)
+        own: Floats = inverse.reshape(count, size, count, size)[diagonal, :, diagonal, :]
+        return own
+
+    def parameters(self, name: str, index: int, covariance: Floats, answers: int) -> ItemParameters:
+        slope, intercept, *guessing = self.values[index].tolist()
+        slope = slope if abs(slope) > 1e-6 else 1e-6
+        floor = float(expit(guessing[0])) if guessing else 0.0
+        towards_b = np.array([intercept / slope**2, -1 / slope])
+        errors = {
+            "a": covariance[0, 0] ** 0.5,
+            "b": (towards_b @ covariance[:2, :2] @ towards_b) ** 0.5,
+        }
+        if guessing:
+            errors["c"] = floor * (1 - floor) * covariance[2, 2] ** 0.5
+        return ItemParameters(
+            item=name,
+            a=slope,
+            b=-intercept / slope,
+            c=floor,
+            standard_errors=errors,
+            answers=answers,
+        )
+
+
+def _orthonormal_weights(ability: Floats, posterior: Floats) -> list[Floats]:
+    """Each posterior times its own first two orthonormal polynomials.
+
+    An examinee's score function is nearly quadratic across their posterior, so its variance is
+    the sum of its squared projections on these two: far cheaper than a sum over all the nodes.
+    """
+
+    def mean(values: Floats) -> Floats:
+        means: Floats = np.einsum("ng,ng->n", posterior, values)[:, None]
+        return means
+
+    linear = ability - (posterior @ ability)[:, None]
+    linear /= np.sqrt(mean(linear * linear) + TINY)
+    square = linear * linear
+    square -= 1 + mean(square * linear) * linear
+    return [posterior * linear, posterior * square / np.sqrt(mean(square * square) + TINY)]
+
+
+def nodes_for(sheets: Sheets) -> Floats:
+    """Standard nodes, close enough together for the longest sheet's narrow posterior."""
+    return np.linspace(-6.0, 6.0, max(61, round(4.3 * np.sqrt(sheets.given.sum(axis=1).max()))))
+
+
+def fit_logistic(pilot: Pilot, model: Literal["2pl", "3pl"], priors: bool = True) -> Fit:
+    sheets = pilot.sheets
+    ability = nodes_for(sheets)
+    prior = normal_weights(ability)
+    items = LogisticItems.typical(len(pilot.items), int(model[0]), ability, priors)
+    counts = sheets.counts(
+        normalised(-0.5 * ((ability - normal_scores(sheets)[:, None]) / 0.3) ** 2)
+    )
+    for _ in range(3):
+        items.fit(counts)
+    warnings: tuple[str, ...] = ()
+    for _ in range(MOST_ROUNDS):
+        before, posterior = items.values, sheets.posterior(items.curves(), prior)
+        items.fit(sheets.counts(posterior))
+        # Parameter expansion (Liu, Rubin & Wu): plain EM finds a long test's scale very slowly.
+        items.standardise(*moments(ability, posterior.sum(axis=0) + prior * priors))
+        if np.abs(items.values - before).max() < TOLERANCE:
+            break
+    else:
+        warnings = (
+            f"The {model} fit had not settled after {MOST_ROUNDS} rounds. It needs more examinees.",
+        )
+    p = items.curves()
+    logs = sheets.log_likelihood(p) + np.log(prior)
+    covariances = items.covariances(sheets, normalised(logs))
+    cuts, doubts = ability_cuts(pilot, ability, prior, p)
+    calibration = Calibration(
+        kind="irt",
+        method=model,
+        items=tuple(
+            items.parameters(name, index, covariances[index], int(pilot.answers[index]))
+            for index, name in enumerate(pilot.items)
+        ),
+        population=Population(mean=(0.0,), sd=(1.0,), correlation=((1.0,),)),
+        cuts=cuts,
+        **pilot.standard(),
+    )
+    return Fit(calibration, warnings + doubts, float(logsumexp(logs, axis=1).sum()))

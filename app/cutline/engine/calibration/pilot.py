@@ -1,0 +1,103 @@
+"""What a fit takes and what it gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cutline.engine.calibration.levels import TrueLevels
+from cutline.engine.calibration.posterior import Floats, Integers, Sheets
+from cutline.engine.parameters import Calibration, ItemParameters, PassMark
+from cutline.errors import InvalidInput
+
+FEWEST_IN_A_LEVEL = 3
+ENOUGH_IN_A_LEVEL = 10
+
+
+@dataclass(frozen=True)
+class Pilot:
+    items: tuple[str, ...]
+    scores: NDArray[np.int8]
+    truth: TrueLevels | None = None
+    dimensions: tuple[str, ...] = ()  # each item's, where there are several
+
+    @cached_property
+    def sheets(self) -> Sheets:
+        return Sheets(self.scores)
+
+    @cached_property
+    def answers(self) -> Integers:
+        counts: Integers = self.sheets.given.sum(axis=0).astype(np.intp)
+        return counts
+
+    @property
+    def nearly_complete(self) -> bool:
+        return bool(self.sheets.given.mean() >= 0.8)
+
+    def rows(self, rows: Integers) -> "Pilot":
+        truth = self.truth and replace(self.truth, index=self.truth.index[rows])
+        return replace(self, scores=self.scores[rows], truth=truth)
+
+    def known_levels(self, model: str) -> TrueLevels:
+        if self.truth is None:
+            raise InvalidInput(
+                f"A {model} calibration must know who is at which level, and a pass mark is never "
+                "guessed. Add a `level` column, or give cut scores on the total, such as 70%."
+            )
+        return self.truth
+
+    def tabled_items(self, p: Floats) -> tuple[ItemParameters, ...]:
+        return tuple(
+            ItemParameters(item=name, p=tuple(row), answers=answers)
+            for name, row, answers in zip(
+                self.items, p.round(6).tolist(), self.answers.tolist(), strict=True
+            )
+        )
+
+    def standard(self) -> dict[str, Any]:
+        """The calibration's fields that say what the levels are and where they came from."""
+        if self.truth is None:
+            return {}
+        totals = self.truth.totals
+        return {
+            "levels": self.truth.names,
+            "cut_source": self.truth.source,
+            "pass_mark": totals
+            and PassMark(totals=totals, out_of=len(self.items), items=self.items),
+            "provisional": thin_levels(self.truth.names, self.truth.counts.tolist()),
+        }
+
+
+@dataclass(frozen=True)
+class Fit:
+    calibration: Calibration
+    warnings: tuple[str, ...] = ()
+    log_likelihood: float | None = None
+
+
+def with_parameters(item: ItemParameters, fitted: ItemParameters) -> ItemParameters:
+    """The item, with its topic, testlet and the like, under another fit's numbers."""
+    numbers = ("p", "a", "b", "c", "standard_errors", "answers")
+    return item.model_copy(update={name: getattr(fitted, name) for name in numbers})
+
+
+def require_people(truth: TrueLevels, fewest: int = FEWEST_IN_A_LEVEL) -> None:
+    for name, count in zip(truth.names, truth.counts, strict=True):
+        if count < fewest:
+            raise InvalidInput(
+                f"The level '{name}' has {count or 'none'} of the pilot's examinees, going by "
+                f"{truth.source}. It needs at least {fewest}, and {ENOUGH_IN_A_LEVEL} for results "
+                "that are not provisional. Add examinees at that level, or merge it with another."
+            )
+
+
+def thin_levels(names: Sequence[str], counts: Sequence[float]) -> tuple[str, ...]:
+    """The reasons, if any, why results from so few people are provisional."""
+    return tuple(
+        f"The level '{name}' rests on {round(count)} examinees; it needs {ENOUGH_IN_A_LEVEL}."
+        for name, count in zip(names, counts, strict=True)
+        if round(count) < ENOUGH_IN_A_LEVEL
+    )

@@ -1,0 +1,43 @@
+"""The default calibration: items borrow strength from each other, and levels from ability."""
+
+from typing import Any
+
+from cutline.engine.calibration.boundaries import fit_boundaries, shares_by_total
+from cutline.engine.calibration.curves import CurveLearner, latent_curves
+from cutline.engine.calibration.pilot import Fit, Pilot
+from cutline.engine.calibration.posterior import ABILITY, Floats, normal_weights
+from cutline.engine.parameters import Calibration, Nodes
+
+
+def node_fields(prior: Floats, shares: Floats) -> dict[str, Any]:
+    """A pooled calibration's `nodes` and `prior`. No level is ever quite impossible."""
+    shares = (shares + 1e-9) / (shares + 1e-9).sum(axis=1, keepdims=True)
+    nodes = Nodes(ability=ABILITY.tolist(), prior=prior.tolist(), level_shares=shares.tolist())
+    return {"nodes": nodes, "prior": tuple((prior @ shares).tolist())}
+
+
+def fit_pooled(pilot: Pilot) -> Fit:
+    truth, sheets = pilot.known_levels("pooled"), pilot.sheets
+    prior, learner = normal_weights(ABILITY), CurveLearner()
+    p = latent_curves(sheets, learner)
+    warnings: tuple[str, ...] = ()
+    if truth.totals and not pilot.nearly_complete:
+        # Levels guessed from part of a sheet would blur the cut; the curves place it directly.
+        for _ in range(8):
+            p = learner.fit(sheets.counts(sheets.posterior(p, prior)))
+        shares = shares_by_total(p, truth.totals, len(p))
+    else:
+        boundaries = fit_boundaries(ABILITY, sheets.posterior(p, prior), truth)
+        recorded = boundaries.likelihood(ABILITY, truth.index)
+        for _ in range(4):
+            p = learner.fit(sheets.counts(sheets.posterior(p, prior * recorded)))
+        boundaries = fit_boundaries(ABILITY, sheets.posterior(p, prior), truth)
+        shares, warnings = boundaries.shares(ABILITY), boundaries.warnings()
+    calibration = Calibration(
+        kind="pooled",
+        method="pooled",
+        items=pilot.tabled_items(p),
+        **node_fields(prior, shares),
+        **pilot.standard(),
+    )
+    return Fit(calibration, warnings)

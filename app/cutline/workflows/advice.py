@@ -1,0 +1,245 @@
+"""Find the design that meets a goal such as "90% accurate", or say how near the bank can come."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from cutline.engine import (
+    Calibration,
+    Design,
+    Summary,
+    control_exposure,
+    prepare,
+    revise,
+    simulate,
+    simulated_cohort,
+    summarise,
+)
+from cutline.engine.arrays import Progress
+from cutline.errors import InvalidInput
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+
+_SEARCH_EXAMINEES, _CHECK_EXAMINEES = 1500, 4000
+_DEAREST_ITEM, _CHEAPEST_ITEM = 0.03, 1e-5
+_LONGEST = 100
+_STEEPEST_PRICE = 64.0
+_HALVINGS = 5
+# A limit on one kind of error is not to be met by making the other kind half of the time.
+_MOST_OF_THE_OTHER = 0.5
+
+_NUMBER = r"(?<![\d.])(\d{1,4}(?:\.\d+)?)"
+_PHRASES = {
+    "accuracy": rf"{_NUMBER}\s*%\s*accura\w*",
+    "false_pass": rf"{_NUMBER}\s*%\s*false[ -]pass\w*",
+    "false_fail": rf"{_NUMBER}\s*%\s*false[ -]fail\w*",
+    "items": rf"{_NUMBER}\s*(?:question|item)s?",
+}
+
+
+class Goal(BaseModel):
+    """One aim or several."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    accuracy: Share | None = None  # at least
+    false_pass: Share | None = None  # at most, of those who should not pass
+    false_fail: Share | None = None  # at most, of those who should
+    items: int | None = Field(default=None, ge=1, le=1000)  # about, on average
+
+    @model_validator(mode="after")
+    def _has_an_aim(self) -> Self:
+        if not (self.accuracy or self.false_pass or self.false_fail or self.items):
+            raise ValueError("give at least one of accuracy, false_pass, false_fail and items")
+        return self
+
+
+class Advice(BaseModel):
+    goal: Goal
+    met: bool
+    message: str
+    design: Design  # it meets the goal, or comes nearest
+    figures: Summary  # on examinees simulated from the calibration
+    warnings: list[str]
+
+
+def parse_goal(text: str) -> Goal:
+    aims, rest = {}, text.casefold()
+    for aim, phrase in _PHRASES.items():
+        if found := re.search(phrase, rest):
+            aims[aim] = float(found[1]) / (1 if aim == "items" else 100)
+            rest = rest.replace(found[0], " ", 1)
+    try:
+        # A number left over is an aim that would be silently ignored.
+        return Goal.model_validate({} if re.search(r"\d", rest) else aims)
+    except ValidationError:
+        raise InvalidInput(
+            f"The goal '{text[:80]}' is not clear. Write one or more of: 90% accurate, at most 5% "
+            "false passes, at most 10% false fails, about 15 questions. "
+            "Shares lie between 0% and 100%."
+        ) from None
+
+
+def advise(
+    calibration: Calibration,
+    goal: Goal | str,
+    design: Design | None = None,
+    progress: Progress | None = None,
+) -> Advice:
+    """Set the item cost, the errors' prices and the limits. The rest of `design` is kept."""
+    goal = parse_goal(goal) if isinstance(goal, str) else goal
+    search = _Search(calibration, goal, design or Design(), progress)
+    chosen = search.run()
+    procedure = control_exposure(prepare(calibration, chosen, search.eligibility), 0.5)
+    figures = summarise(simulate(procedure, simulated_cohort(procedure, _CHECK_EXAMINEES, 1), 1))
+    met = _shortfall(goal, figures, 0.0) <= 0 and _length_fits(goal, figures)
+    if progress:
+        progress(1.0)
+    warnings = [f"These figures are provisional. {reason}" for reason in calibration.provisional]
+    if calibration.kind == "level_table":
+        warnings.append("A level table flatters: real examinees will be placed less accurately.")
+    lead = (
+        "This design meets the goal"
+        if met
+        else "This bank cannot meet the goal. The nearest it comes"
+    )
+    message = (
+        f"{lead}: {figures.accuracy:.1%} accurate, with {figures.false_pass:.1%} false passes and "
+        f"{figures.false_fail:.1%} false fails, in {figures.mean_items:.1f} questions on average."
+    )
+    return Advice(
+        goal=goal, met=met, message=message, design=chosen, figures=figures, warnings=warnings
+    )
+
+
+def _length_fits(goal: Goal, figures: Summary) -> bool:
+    return not goal.items or abs(figures.mean_items - goal.items) <= max(1.0, 0.1 * goal.items)
+
+
+def _excess(rate: float, limit: float, people: int, margin: float) -> float:
+    return rate - limit + margin * math.sqrt(limit * (1 - limit) / max(people, 1))
+
+
+def _excesses(goal: Goal, figures: Summary, margin: float) -> tuple[float, float, float]:
+    """How far errors, false passes and false fails exceed their limits, less `margin` errors."""
+    sizes = [sum(row.values()) for row in figures.confusion.values()]
+    other = _MOST_OF_THE_OTHER if goal.false_pass or goal.false_fail else 1.0
+    return (
+        _excess(1 - figures.accuracy, 1 - (goal.accuracy or 0), sum(sizes), margin),
+        _excess(figures.false_pass, goal.false_pass or other, sum(sizes[:-1]), margin),
+        _excess(figures.false_fail, goal.false_fail or other, sum(sizes[1:]), margin),
+    )
+
+
+def _shortfall(goal: Goal, figures: Summary, margin: float) -> float:
+    return max(_excesses(goal, figures, margin))
+
+
+def _least(enough: Callable[[float], bool], low: float = 0.0, high: float = 1.0) -> float:
+    """By bisection, the least value that is enough; `high` if none is."""
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        low, high = (low, middle) if enough(middle) else (middle, high)
+    return high
+
+
+class _Search:
+    """Two dials: `effort` (0 to 1) lengthens the test, and `lean` (-1 to 1) makes it stricter."""
+
+    # In standard errors, so that the design still meets the goal on other examinees.
+    MARGIN = 1.5
+
+    def __init__(
+        self, calibration: Calibration, goal: Goal, base: Design, progress: Progress | None
+    ) -> None:
+        self.calibration, self.goal, self.base, self.progress = calibration, goal, base, progress
+        self.leans = bool(goal.false_pass or goal.false_fail)
+        if self.leans and base.loss.matrix:
+            raise InvalidInput(
+                "A goal for false passes or fails sets their prices. Remove `loss.matrix`."
+            )
+        self.start = prepare(calibration, base)
+        self.cohort = simulated_cohort(self.start, _SEARCH_EXAMINEES)
+        self.eligibility: dict[str, float] = {}
+        self.usable = sum(not item.withheld for item in calibration.items)
+        self.tried: dict[tuple[float, float], Summary] = {}
+
+    def design(self, effort: float, lean: float) -> Design:
+        cost = _DEAREST_ITEM * (_CHEAPEST_ITEM / _DEAREST_ITEM) ** effort
+        loss = {"item_cost": float(f"{cost:.2g}")}
+        if self.leans:
+            # The two prices always multiply to one, so that leaning changes the length little.
+            price = _STEEPEST_PRICE ** (lean / 2)
+            loss |= {"false_pass": float(f"{price:.3g}"), "false_fail": float(f"{1 / price:.3g}")}
+        return revise(self.base, loss=loss, stopping={"rule": "risk", **self.limits(effort)})
+
+    def limits(self, effort: float) -> dict[str, int]:
+        """The design's own limits stand. Others give way as far as the goal needs."""
+        own, wanted = self.base.stopping, self.goal.items
+        if wanted:
+            most = own.max_items or min(2 * wanted, self.usable)
+            fewest = round(wanted * (0.67 + max(effort - 0.67, 0)))
+            return {
+                "max_items": max(most, own.min_items or 1),
+                "min_items": own.min_items or min(fewest, most),
+            }
+        longest = min(round(_LONGEST * effort), self.usable)
+        return (
+            {}
+            if own.max_items or longest <= self.start.max_items or effort <= 0.5
+            else {"max_items": longest}
+        )
+
+    def figures(self, effort: float, lean: float) -> Summary:
+        if (effort, lean) not in self.tried:
+            procedure = prepare(self.calibration, self.design(effort, lean), self.eligibility)
+            procedure = control_exposure(procedure, 0.1)
+            self.eligibility = procedure.eligibility
+            self.tried[effort, lean] = summarise(simulate(procedure, self.cohort))
+            if self.progress:
+                self.progress(
+                    min(len(self.tried) / (_HALVINGS * (4 if self.leans else 1) + 2), 0.95)
+                )
+        return self.tried[effort, lean]
+
+    def best_effort(self, lean: float, least: float = 0.0) -> float:
+        goal = self.goal
+        if not goal.items:
+            return _least(
+                lambda effort: _shortfall(goal, self.figures(effort, lean), self.MARGIN) <= 0, least
+            )
+        wanted = goal.items
+        _least(lambda effort: self.figures(effort, lean).mean_items >= wanted)
+        efforts = [effort for effort, own in self.tried if own == lean]
+        return min(efforts, key=lambda effort: abs(self.figures(effort, lean).mean_items - wanted))
+
+    def best_lean(self, effort: float) -> float:
+        """Just far enough to meet one limit or, with two, to miss or meet both alike."""
+        side = 1 if self.goal.false_pass else -1
+        both = bool(self.goal.false_pass and self.goal.false_fail)
+
+        def enough(lean: float) -> bool:
+            _, high, low = _excesses(self.goal, self.figures(effort, side * lean), self.MARGIN)
+            return high <= low if both else (high if side > 0 else low) <= 0
+
+        if not both and enough(0.0):
+            return 0.0
+        return side * _least(enough, -1.0 if both else 0.0)
+
+    def run(self) -> Design:
+        if not self.leans:
+            return self.design(self.best_effort(0.0), 0.0)
+        usual = math.log(max(self.base.loss.item_cost, _CHEAPEST_ITEM) / _DEAREST_ITEM) / math.log(
+            _CHEAPEST_ITEM / _DEAREST_ITEM
+        )
+        goal = self.goal
+        if not (goal.items or goal.accuracy or (goal.false_pass and goal.false_fail)):
+            # One limit alone is met at the design's own item cost, where that can be done.
+            lean = self.best_lean(usual)
+            if _shortfall(goal, self.figures(usual, lean), self.MARGIN) <= 0:
+                return self.design(usual, lean)
+        lean = self.best_lean(self.best_effort(self.best_lean(usual)))
+        return self.design(self.best_effort(lean), lean)
