@@ -17,6 +17,10 @@ _BROKEN = (
 )  # fmt: skip
 
 
+class Damaged(InvalidInput):
+    """The zip itself is broken, so that nothing in it can be trusted."""
+
+
 def is_zip(data: bytes) -> bool:
     return data.startswith((b"PK\3\4", b"PK\5\6"))
 
@@ -48,6 +52,7 @@ class Archive:
             and "__MACOSX" not in entry.filename
             and not posixpath.basename(entry.filename).startswith((".", "~$"))
         ]
+        self._linked: dict[str, bytes] = {}
         self._exact = set(self.paths)
         self._by_key = {_key(path): path for path in self.paths}
         # A table that Cutline exports refers to its media without their extensions.
@@ -60,19 +65,25 @@ class Archive:
         for key in self._by_key:
             self._by_name[posixpath.basename(key)].append(key)
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, most: int | None = None) -> bytes:
         entry = self._zip.getinfo(path)
         try:
             # Other methods unpack without regard to the size that the entry declares.
             if entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 with self._zip.open(entry) as file:
-                    return file.read(entry.file_size + 1)
+                    return file.read(most or entry.file_size + 1)
         except _BROKEN:
             pass
-        raise InvalidInput(
+        raise Damaged(
             f"{self.filename}: {path} is damaged, has a password or is packed in an unusual way. "
             "Zip it again with the default settings."
         )
+
+    def linked(self, reference: str, beside: str) -> bytes | None:
+        path = self.find(reference, beside)
+        if path and path not in self._linked:
+            self._linked[path] = self.read(path)
+        return self._linked[path] if path else None
 
     def find(self, reference: str, beside: str = "") -> str | None:
         """The entry that a link in the entry `beside` means; None if there is none, or several."""

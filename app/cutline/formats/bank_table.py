@@ -56,8 +56,7 @@ def _read_questions(table: Table, columns: Columns, records: Records, reading: R
     for number, cells, fields in records:
         overflow = table.overflow(cells)
         entry = None
-        name = fields.get("item")
-        with reading.at(table.place(number) + (f" “{name[:60]}”" if name else "")):
+        with reading.at(table.place(number), fields.get("item", "")):
             if overflow:
                 raise InvalidInput(overflow)
             entry = reading.add(

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from cutline.engine.parameters import Calibration, ItemParameters
 from cutline.errors import InvalidInput
 from cutline.formats.bank_columns import COLUMNS, UnknownColumns
-from cutline.formats.bank_table import known_headings, read_bank_tables
+from cutline.formats.bank_files import read_upload
 from cutline.formats.media import Media
 from cutline.formats.reading import BankFile, Reading, Skipped
-from cutline.formats.tables import read_tables
 from cutline.formats.text import listed
 
 __all__ = ["COLUMNS", "BankFile", "Media", "Skipped", "UnknownColumns", "read_bank"]
@@ -20,7 +19,7 @@ def read_bank(data: bytes, filename: str, mapping: Mapping[str, str] | None = No
     An item that cannot be used is listed in `skipped`, so `items` may be empty.
     """
     reading = Reading(filename)
-    _read_file(data, filename, mapping or {}, reading)
+    read_upload(data, mapping or {}, reading)
     if not reading.entries and not reading.skipped:
         raise InvalidInput(f"{filename} holds no items.")
     items = reading.finish()
@@ -28,11 +27,6 @@ def read_bank(data: bytes, filename: str, mapping: Mapping[str, str] | None = No
     if strangers := sorted({enemy for item in items for enemy in item.enemies} - names):
         reading.warnings.append(f"These enemies are not items in the file: {listed(strangers)}.")
     return BankFile(items, _calibration(reading), reading.media, reading.skipped, reading.warnings)
-
-
-def _read_file(data: bytes, filename: str, mapping: Mapping[str, str], reading: Reading) -> None:
-    tables = read_tables(data, filename, known_headings(mapping), reading.warnings)
-    read_bank_tables(tables, mapping, reading)
 
 
 def _calibration(reading: Reading) -> Calibration | None:

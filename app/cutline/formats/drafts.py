@@ -19,7 +19,12 @@ Marking = dict[str, Any]  # the fields of an Item that say how it is answered an
 
 NO_KEY = "it has no key: no answer is marked as right, and Cutline never guesses one"
 PARTIAL_CREDIT = "Partial credit is not kept: only an answer with full marks counts as right"
+ANSWER_FEEDBACK = "Feedback that depends on the answer is not kept"
+NO_QUESTION = "it is only text, with nothing to answer"
+BLANK = "_____"
+LOOKS_LIKE_HTML = re.compile(r"</(?:p|b|i|em|strong|span|div|sub|sup)>|<img src=")
 
+_SHORTEST_PASSAGE = 200
 _REFERS_TO_OTHERS = re.compile(
     r"(?i:\b(?:of|both|all) the (?:above|below|preceding)\b)|^(?i:both )?[A-E] (?:and|&|or) [A-E]\b"
 )
@@ -140,6 +145,30 @@ def weighted_choices(
     else:
         right = full_marks(reading, enumerate(percents))
     return choices(reading, options, right, multiple=multiple, shuffle=shuffle)
+
+
+def positions(right: Collection[str], ids: Sequence[str]) -> list[int]:
+    """Where the right options stand among all of them."""
+    if len(set(ids)) < len(ids):
+        raise InvalidInput("two of its options have the same identifier")
+    if strangers := sorted(set(right) - set(ids)):
+        raise InvalidInput(f"its key, “{strangers[0][:60]}”, is none of its options")
+    return [ids.index(id) for id in right]
+
+
+def name_from_title(title: str) -> str:
+    """An editor's own "Question 3" is no name: it changes when a question is inserted."""
+    return "" if re.fullmatch(r"(?i)\s*(?:question|untitled)\s*\d*\s*", title) else title
+
+
+def passage_or_directions(reading: Reading, html: str) -> str:
+    """A section's shared text. A heading or a line of directions should not bind a testlet."""
+    text = text_of(html)
+    if len(text) >= _SHORTEST_PASSAGE or media_in(html):
+        return html
+    if text:
+        reading.warn(f"A section's directions were left out: “{text[:80]}”")
+    return ""
 
 
 def topic_of_category(path: str) -> str:

@@ -9,8 +9,9 @@ from typing import Literal
 
 from cutline.engine.parameters import Calibration
 from cutline.formats.item_fields import fields_of, item_from_fields
-from cutline.formats.media import EXTENSIONS, Media
+from cutline.formats.media import Media
 from cutline.formats.parameters import parameter_cells
+from cutline.formats.qti_export import media_path, qti_files
 from cutline.formats.sheets import CSV_TYPE, XLSX_TYPE, csv_chunks, xlsx_chunks
 from cutline.items.item import OPTION_IDS, Item
 
@@ -49,8 +50,9 @@ def export_bank(
 ) -> Export:
     """A table carries the calibration's parameters, if not pooled; with media it is zipped."""
     used = sorted({digest for item in items for digest in item.media} & media.keys())
-    paths = {digest: f"media/{digest}.{EXTENSIONS[media[digest].content_type]}" for digest in used}
-    files = [(path, media[digest].data) for digest, path in paths.items()]
+    files = [(media_path(digest, media[digest]), media[digest].data) for digest in used]
+    if kind == "qti":
+        return _zipped(chain(qti_files(items, media), files))
     rows = _rows(items, calibration)
     if kind == "csv":
         table = Export(kind, CSV_TYPE, b"".join(csv_chunks(rows, for_excel=True)))

@@ -35,7 +35,10 @@ class Grid:
 
 def is_workbook(data: bytes) -> bool:
     if is_zip(data):
-        return b"xl/workbook." in data or b"opendocument.spreadsheet" in data[:200]
+        # A zip that holds a workbook has its names too, but not in its own directory.
+        end = data.rfind(b"PK\5\6")
+        directory = end - int.from_bytes(data[end + 12 : end + 16], "little")
+        return data.find(b"xl/workbook.", directory) >= 0 or b".spreadsheet" in data[:100]
     return data.startswith(_OLD_EXCEL)
 
 
@@ -63,13 +66,14 @@ def text_grid(text: str, filename: str) -> Grid:
     return Grid(None, _unguarded(rows) if "'" in text else rows, decimal_comma=delimiter == ";")
 
 
-def _regularity(text: str, delimiter: str) -> tuple[int, int]:
-    """How many of the first rows a delimiter splits alike, and into how many cells."""
+def _regularity(text: str, delimiter: str) -> tuple[float, int]:
+    """What share of the first rows a delimiter splits alike, and into how many cells."""
     records = csv.reader(StringIO(text[:2_000_000]), delimiter=delimiter, skipinitialspace=True)
     widths = [len(record) for record in islice(filter(None, records), 50)]
     split = Counter(width for width in widths if width > 1)
     # Decimal commas split every row alike, but not the header.
-    return max(((split.total() + count, width) for width, count in split.items()), default=(0, 0))
+    shares = (((split.total() + count) / len(widths), width) for width, count in split.items())
+    return max(shares, default=(0, 0))
 
 
 def _typed_records(text: str, delimiter: str, filename: str) -> Iterator[list[str]]:

@@ -41,7 +41,6 @@ _DIFFICULTIES = {
 }  # fmt: skip
 _FLAGS = ("shuffle", "case_sensitive", "wildcards")
 _LIST_ENTRY = re.compile(r"(?:\\[|\\]|[^|])+")
-_LOOKS_LIKE_HTML = re.compile(r"</(?:p|b|i|em|strong|span|div|sub|sup)>|<img src=")
 _SPREADSHEET_ERROR = re.compile(r"#(?:REF!|NAME\?|VALUE!|DIV/0!|NUM!|N/A)")
 
 
@@ -89,6 +88,12 @@ def fields_of(item: Item) -> dict[str, str]:
         **sources,
         "answer": answer,
         **{flag: "yes" for flag in _FLAGS if getattr(item, flag)},
+    }
+    return {name: text for name, text in fields.items() if text} | label_fields(item)
+
+
+def label_fields(item: Item) -> dict[str, str]:
+    fields = {
         "topic": item.topic,
         "testlet": item.testlet,
         "dimension": item.dimension,
@@ -111,7 +116,7 @@ def read_item(
     question = fields.get("question", "")
     if not question:
         raise InvalidInput("it has no question text")
-    if "format" not in fields and _LOOKS_LIKE_HTML.search(question):
+    if "format" not in fields and drafts.LOOKS_LIKE_HTML.search(question):
         reading.warn("Tags are shown as typed: to use them as HTML, add a format column with html")
     if broken := next(filter(_SPREADSHEET_ERROR.fullmatch, fields.values()), None):
         reading.warn(f"A cell holds the spreadsheet error {broken}")
@@ -123,7 +128,9 @@ def read_item(
             source = escape(file).replace('"', "&quot;")
             html += reading.html(f'<p><img src="{source}" alt="{alt}"></p>')
     texts = {part: reading.html(fields.get(part, ""), markup) for part in ("passage", "feedback")}
-    return drafts.item(fields.get("item", ""), html, marking, **texts, **_labels(fields, reading))
+    return drafts.item(
+        fields.get("item", ""), html, marking, **texts, **read_labels(fields, reading)
+    )
 
 
 def read_textless_item(fields: Fields, reading: Reading) -> Item:
@@ -131,7 +138,7 @@ def read_textless_item(fields: Fields, reading: Reading) -> Item:
     if not fields.get("item"):
         raise InvalidInput("it has no name")
     key = tuple(_entries(fields.get("answer", "")))
-    return Item(name=fields["item"], key=key, **_labels(fields, reading))
+    return Item(name=fields["item"], key=key, **read_labels(fields, reading))
 
 
 def _marking(
@@ -211,7 +218,7 @@ def _flag(fields: Fields, name: str) -> bool:
     return value
 
 
-def _labels(fields: Fields, reading: Reading) -> dict[str, Any]:
+def read_labels(fields: Fields, reading: Reading) -> dict[str, Any]:
     labels: dict[str, Any] = {
         name: name_of(tidy(fields.get(name, ""))) or None
         for name in ("topic", "testlet", "dimension")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lxml import etree
 
 from cutline.errors import InvalidInput
-from cutline.formats.xml import looks_like_xml, parse_xml
+from cutline.formats.xml import parse_xml, root_name
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def media_of(data: bytes) -> Media | None:
     for content_type, _, start in _KINDS:
         if re.match(start, data, re.DOTALL):
             return Media(content_type, data)
-    return _safe_svg(data) if looks_like_xml(data) else None
+    return _safe_svg(data) if root_name(data) == "svg" else None
 
 
 def _safe_svg(data: bytes) -> Media | None:
@@ -63,8 +63,6 @@ def _safe_svg(data: bytes) -> Media | None:
     try:
         source = parse_xml(data, "SVG", keep_namespaces=True)
     except InvalidInput:
-        return None
-    if etree.QName(source).localname != "svg":
         return None
     drawing = etree.Element(f"{{{_SVG_NAMESPACE}}}svg", nsmap={None: _SVG_NAMESPACE})
     _copy_shapes(source, drawing)

@@ -13,6 +13,7 @@ from urllib.parse import unquote_to_bytes
 from cutline.engine.parameters import Calibration, ItemParameters
 from cutline.errors import InvalidInput
 from cutline.formats import limits
+from cutline.formats.archives import Damaged
 from cutline.formats.media import Media, media_of
 from cutline.formats.tables import name_of
 from cutline.formats.text import listed
@@ -48,6 +49,9 @@ class Entry:
     parameters: ItemParameters | None = None
 
 
+Attached = Callable[[str], bytes | None]  # finds the file that a link means
+
+
 def no_files(reference: str) -> bytes | None:
     return None
 
@@ -55,8 +59,8 @@ def no_files(reference: str) -> bytes | None:
 @dataclass
 class Reading:
     filename: str
-    # Finds a file that the item being read refers to. Readers change it as they move on.
-    attached: Callable[[str], bytes | None] = no_files
+    part: str = ""  # the file being read, in a zip of several
+    attached: Attached = no_files
     entries: list[Entry] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -68,18 +72,29 @@ class Reading:
     _stored: dict[bytes, tuple[str, str] | None] = field(default_factory=dict)
 
     @contextmanager
-    def at(self, where: str) -> Iterator[None]:
+    def at(self, where: str, name: str = "") -> Iterator[None]:
         """Read one item. An InvalidInput raised inside skips it, with that as the reason."""
         self.expect(len(self.entries) + len(self.skipped) + 1)
-        self._where, self._pending = tidy(where), {}
+        where = f"{self.part}, {where}" if self.part else where
+        self._where, self._pending = name_of(tidy(f"{where} “{name[:60]}”" if name else where)), {}
         try:
             yield
         except InvalidInput as error:
+            if isinstance(error, Damaged):
+                raise
             reason = tidy(error.message).rstrip(".")
             self.skipped.append(Skipped(self._where, f"{reason[0].upper()}{reason[1:]}."))
         else:
             for message in self._pending:
                 self._places[message].append(self._where)
+
+    @contextmanager
+    def files_from(self, attached: Attached) -> Iterator[None]:
+        before, self.attached = self.attached, attached
+        try:
+            yield
+        finally:
+            self.attached = before
 
     def expect(self, items: int) -> None:
         limits.refuse_over(limits.MAX_ITEMS, items, self.filename, "items")

@@ -6,19 +6,33 @@ from html.entities import html5
 from lxml import etree
 
 from cutline.errors import InvalidInput
+from cutline.formats.limits import MAX_XML_TAGS, refuse_over
+from cutline.items.html import escape
 
 Element = etree._Element
 
 MAX_DEPTH = 100
 _TOO_DEEP = etree.XPath("boolean(" + "/*" * (MAX_DEPTH + 1) + ")")
-_XML_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<\0?[?!\w]")
+_ROOT = re.compile(
+    rb"[\s\xef\xbb\xbf\xfe\xff]*+(?:(?><\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)\s*)*+"
+    rb"<(?:[\w.-]+:)?([\w-]+)",
+    re.DOTALL,
+)
 
 
-def looks_like_xml(data: bytes) -> bool:
-    return bool(_XML_START.match(data))
+def root_name(data: bytes) -> str:
+    """The name of the root element, from the start of a file; empty if it is not XML."""
+    found = _ROOT.match(data[:8192].replace(b"\0", b""))
+    return found[1].decode() if found else ""
+
+
+def inner_html(element: Element) -> str:
+    children = (etree.tostring(child, method="html", encoding="unicode") for child in element)
+    return escape(element.text or "") + "".join(children)
 
 
 def parse_xml(data: bytes, filename: str, *, keep_namespaces: bool = False) -> Element:
+    refuse_over(MAX_XML_TAGS, data.count(b"<"), filename, "tags")
     # huge_tree admits the long text of embedded files; depth has its own limit below.
     parser = etree.XMLParser(
         resolve_entities=False,

@@ -152,5 +152,7 @@ def _formula_text(element: etree._Element) -> str:
     parts = [_formula_text(child) for child in element if child.tag != "annotation"]
     if operator := _OPERATORS.get(str(element.tag)):
         return operator.join(part if part.isalnum() else f"({part})" for part in parts)
+    if element.tag == "mroot" and len(parts) == 2:
+        return f"({parts[0]})^(1/{parts[1]})"
     text = (element.text or "").strip() + "".join(parts)
     return f"√({text})" if element.tag == "msqrt" else text

@@ -1,0 +1,106 @@
+"""Moodle XML: https://docs.moodle.org/en/Moodle_XML_format"""
+
+from urllib.parse import unquote
+
+from cutline.errors import InvalidInput
+from cutline.formats import drafts
+from cutline.formats.reading import Reading, from_base64
+from cutline.formats.tables import truth
+from cutline.formats.xml import Element, inner_html, text_at
+from cutline.items.html import escape
+from cutline.items.item import Item
+from cutline.items.markup import Markup
+from cutline.items.numbers import around, read_number
+
+_MARKUPS: dict[str, Markup] = {"plain_text": "text", "markdown": "markdown"}
+
+
+def read_moodle_xml(quiz: Element, reading: Reading) -> None:
+    questions = quiz.findall("question")
+    reading.expect(sum(question.get("type") != "category" for question in questions))
+    topic, position = "", 0
+    for question in questions:
+        if question.get("type") == "category":
+            topic = drafts.topic_of_category(text_at(question, "category/text"))
+            continue
+        position += 1
+        name = text_at(question, "idnumber") or text_at(question, "name/text")
+        with reading.at(f"question {position}", name):
+            reading.add(_item(question, name, topic, reading))
+
+
+def _item(question: Element, name: str, topic: str, reading: Reading) -> Item:
+    if truth(text_at(question, "hidden")):
+        raise InvalidInput("it is hidden, which in Moodle means deleted")
+    stem = question.find("questiontext")
+    default = "html" if stem is None else stem.get("format", "html")
+    marking = _marking(question, default, reading)
+    html = _html(stem, default, reading)
+    if picture := "".join(text_at(question, "image_base64").split()):  # Moodle 1.9
+        html += reading.html(f'<p><img src="data:;base64,{escape(picture)}"></p>')
+    if any(text_at(answer, "feedback/text") for answer in question.iterfind("answer")):
+        reading.warn(drafts.ANSWER_FEEDBACK)
+    feedback = _html(question.find("generalfeedback"), default, reading)
+    return drafts.item(name, html, marking, topic=topic, feedback=feedback)
+
+
+def _marking(question: Element, default: str, reading: Reading) -> drafts.Marking:
+    kind = question.get("type", "")
+    if kind not in ("multichoice", "multichoiceset", "truefalse", "shortanswer", "numerical"):
+        raise drafts.unsupported(kind[:40] or "not given")
+    answers = question.findall("answer")
+    percents = [
+        float(read_number(answer.get("fraction") or text_at(answer, "fraction") or "0"))
+        for answer in answers
+    ]
+    if kind.startswith("multichoice"):
+        single = truth(text_at(question, "single"))
+        if single is None:
+            single = kind == "multichoice" and max(percents, default=0) >= 100
+        options = [_html(answer, default, reading) for answer in answers]
+        shuffle = bool(truth(text_at(question, "shuffleanswers")))
+        return drafts.weighted_choices(
+            reading, options, percents, multiple=not single, shuffle=shuffle
+        )
+    right = drafts.full_marks(reading, zip(answers, percents, strict=True))
+    words = [_typed(answer) for answer in right]
+    if kind == "truefalse":
+        if len(words) != 1 or (key := truth(words[0])) is None:
+            raise InvalidInput("it does not say whether true or false is right")
+        return drafts.true_or_false(reading, key)
+    if kind == "shortanswer":
+        case_sensitive = bool(truth(text_at(question, "usecase")))
+        return drafts.texts(words, case_sensitive=case_sensitive, wildcards=True)
+    if unit := text_at(question, "units/unit/unit_name"):
+        reading.warn(f"Units are not marked: check that the question asks for the number in {unit}")
+    return drafts.numbers(
+        around(read_number(word), read_number(text_at(answer, "tolerance") or "0"))
+        for word, answer in zip(words, right, strict=True)
+    )
+
+
+def _typed(answer: Element) -> str:
+    return text_at(answer, "text") or (answer.text or "").strip()
+
+
+def _html(field: Element | None, default: str, reading: Reading) -> str:
+    """A text with its own files: two options may each have a different picture.png."""
+    text = None if field is None else field.find("text")
+    if field is None or text is None:
+        return ""
+    files = {
+        (file.get("path", "/") + file.get("name", "")).lstrip("/"): file.text or ""
+        for file in field.iterfind("file")
+    }
+    beside = reading.attached
+
+    def attached(reference: str) -> bytes | None:
+        encoded = files.get(unquote(reference.partition("?")[0]), files.get(reference))
+        return beside(reference) if encoded is None else from_base64(encoded.encode())
+
+    form = field.get("format", default)
+    source = inner_html(text) if len(text) else text.text or ""
+    if form == "moodle_auto_format" and "<" not in source:
+        source = source.strip().replace("\n", "<br>")
+    with reading.files_from(attached):
+        return reading.html(source, _MARKUPS.get(form, "html"))
