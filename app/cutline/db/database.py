@@ -65,6 +65,14 @@ class Database:
             raise
 
 
+class Reads(Protocol):
+    """The database, for long work that reads it in many short transactions."""
+
+    def read(
+        self, service: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T: ...
+
+
 class BlockingDatabase:
     """The same two calls for code that has no event loop: commands and jobs."""
 

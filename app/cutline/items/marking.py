@@ -70,6 +70,13 @@ def same_marking(old: Item, new: Item) -> bool:
     return _marking(old) == _marking(new)
 
 
+def same_question(old: Item, new: Item) -> bool:
+    """Whether the two ask the same thing, so that an answer to one is an answer to the other."""
+    return all(
+        getattr(old, part) == getattr(new, part) for part in ("type", "passage", "html", "options")
+    )
+
+
 def _marking(item: Item) -> tuple[object, ...]:
     ranges = {(accepted.low, accepted.high) for accepted in item.ranges}
     options = [(option.id, option.html) for option in item.options]

@@ -1,0 +1,65 @@
+"""The items that an attempt was given, each with its answer and mark."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from cutline.items.item import Answer, Item, Option
+from cutline.services.attempts import progress, records
+from cutline.services.attempts.model import Attempt, Step
+from cutline.services.banks import item_versions
+from cutline.services.exams.blueprint import Adaptive
+from cutline.services.exams.versions import Version
+
+
+@dataclass(frozen=True)
+class Entry:
+    step: Step
+    item: Item  # with the key that now stands
+    version_id: str
+    version_number: int
+    options: tuple[Option, ...]  # as shown
+    answer: Answer
+    right: bool | None  # None until it is answered
+    dropped: bool
+
+    @property
+    def scored(self) -> bool:
+        return self.right is not None and not self.step.shown.trial and not self.dropped
+
+    @property
+    def chosen(self) -> list[Option]:
+        ids = [self.answer] if isinstance(self.answer, str) else self.answer or []
+        return [option for option in self.options if option.id in ids]
+
+
+def entries(conn: Connection, attempt: Attempt) -> list[Entry]:
+    """They hold the keys, so show examinees only what the exam's `feedback` allows."""
+    steps = records.steps(conn, attempt.id)
+    return [entry for step in steps for entry in _of_step(conn, attempt.version, step)]
+
+
+def dropped_items(version: Version) -> tuple[str, ...]:
+    form = version.blueprint.form
+    return form.dropped if isinstance(form, Adaptive) else ()
+
+
+def _of_step(conn: Connection, version: Version, step: Step) -> list[Entry]:
+    marks = progress.marks_of(conn, version, step) if step.marks else {}
+    found = []
+    for shown in step.shown.items:
+        current = item_versions.load(conn, version.blueprint.items[shown.name])
+        options = {option.id: option for option in current.item.options}
+        found.append(
+            Entry(
+                step=step,
+                item=current.item,
+                version_id=current.id,
+                version_number=current.number,
+                options=tuple(options[option_id] for option_id in shown.order),
+                answer=(step.answers or {}).get(shown.name),
+                right=marks.get(shown.name),
+                dropped=shown.name in dropped_items(version),
+            )
+        )
+    return found

@@ -1,0 +1,130 @@
+"""An attempt item by item: what was asked, when, and how the probabilities moved."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from statistics import median_low
+
+import numpy as np
+from pydantic import Field
+from sqlalchemy import Connection
+
+from cutline.db.database import off_loop
+from cutline.engine import NOT_GIVEN, Procedure, Responses, classify_sheets
+from cutline.items.html import escape
+from cutline.items.marking import key_texts
+from cutline.services.attempts import records
+from cutline.services.attempts.model import Attempt, Step
+from cutline.services.results.entries import Entry, entries
+from cutline.services.results.topics import TopicScore, topic_scores
+from cutline.services.values import Value
+
+LONG_GAP_SECONDS = 300
+LONG_GAP_MEDIANS = 4
+
+
+class Question(Value):
+    """Safe HTML, in which media are at `media/DIGEST`."""
+
+    html: str
+    answer: list[str] | None = Field(description="As given; null if the caller marked, or erased.")
+    key: list[str]
+
+
+class TimelineItem(Value):
+    step: int
+    item: str
+    item_version: int
+    item_version_id: str
+    topic: str | None
+    shown_at: datetime
+    answered_at: datetime | None
+    seconds: float | None = Field(description="Spent on the whole step.")
+    long_gap: bool = Field(description="Over five minutes an item, and four times their usual.")
+    blank: bool = Field(description="The step was sent with no answer to this item.")
+    right: bool | None = Field(description="By the key that now stands; null if not answered.")
+    remarked: bool = Field(description="A corrected key changed the mark.")
+    trial: bool = Field(description="Given unscored, to calibrate it.")
+    dropped: bool = Field(description="Its key proved wrong, so it counts for nothing.")
+    relaxed: tuple[str, ...] = Field(description="Constraints that gave way for it.")
+    probabilities: dict[str, float] | None = Field(description="Of each level, after this answer.")
+    question: Question | None = Field(description="Null unless the key may manage.")
+
+
+class Timeline(Value):
+    items: list[TimelineItem]
+    topics: list[TopicScore]
+
+
+def timeline(conn: Connection, attempt_id: str, *, with_keys: bool) -> Timeline:
+    return timeline_of(conn, records.get(conn, attempt_id), with_keys=with_keys)
+
+
+def timeline_of(conn: Connection, attempt: Attempt, *, with_keys: bool) -> Timeline:
+    """An answer beside its mark gives the key away, so answers come only `with_keys`."""
+    given = entries(conn, attempt)
+    procedure = attempt.version.procedure
+    probabilities = off_loop(_probabilities, procedure, given) if procedure else {}
+    paces = [_pace(entry.step) for entry in given if entry.step.answered_at]
+    long_gap = max(LONG_GAP_SECONDS, LONG_GAP_MEDIANS * median_low(paces or [0]))
+    items = [
+        _item(entry, probabilities.get(entry.item.name), long_gap, with_keys) for entry in given
+    ]
+    return Timeline(items=items, topics=topic_scores(attempt.version, given))
+
+
+def _item(
+    entry: Entry, probabilities: dict[str, float] | None, long_gap: float, with_keys: bool
+) -> TimelineItem:
+    step = entry.step
+    return TimelineItem(
+        step=step.number,
+        item=entry.item.name,
+        item_version=entry.version_number,
+        item_version_id=entry.version_id,
+        topic=entry.item.topic,
+        shown_at=step.shown_at,
+        answered_at=step.answered_at,
+        seconds=_seconds(step) if step.answered_at else None,
+        long_gap=_pace(step) > long_gap,
+        blank=step.answers is not None and entry.answer is None,
+        right=entry.right,
+        remarked=entry.right != (step.marks or {}).get(entry.item.name),
+        trial=step.shown.trial,
+        dropped=entry.dropped,
+        relaxed=step.shown.relaxed,
+        probabilities=probabilities,
+        question=_question(entry) if with_keys else None,
+    )
+
+
+def _question(entry: Entry) -> Question | None:
+    item = entry.item
+    if item.html is None:
+        return None
+    if item.options:
+        answer = [option.html for option in entry.chosen]
+        key = [option.html for option in entry.options if option.id in item.key]
+    else:
+        answer = [escape(entry.answer)] if isinstance(entry.answer, str) else []
+        key = [escape(text) for text in key_texts(item)]
+    return Question(html=item.html, answer=answer if entry.step.answers else None, key=key)
+
+
+def _seconds(step: Step) -> float:
+    # Two workers' clocks may differ a little.
+    return max(0.0, ((step.answered_at or step.shown_at) - step.shown_at).total_seconds())
+
+
+def _pace(step: Step) -> float:
+    return _seconds(step) / len(step.shown.items)
+
+
+def _probabilities(procedure: Procedure, given: Sequence[Entry]) -> dict[str, dict[str, float]]:
+    """After each scored item: sheet k holds the first k answers."""
+    marks = {entry.item.name: entry.right for entry in given if entry.scored}
+    if not marks:
+        return {}
+    names = tuple(marks)
+    so_far = np.where(np.tri(len(names), dtype=bool), np.array([*marks.values()]), NOT_GIVEN)
+    verdicts = classify_sheets(procedure, Responses(names, names, so_far.astype(np.int8)))
+    return {name: v.probabilities for name, v in zip(names, verdicts, strict=True) if v}

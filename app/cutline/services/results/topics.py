@@ -1,0 +1,37 @@
+"""How an attempt went in each topic."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from sqlalchemy import Connection
+
+from cutline.services.attempts.model import Attempt
+from cutline.services.exams.blueprint import Adaptive
+from cutline.services.exams.versions import Version
+from cutline.services.results.entries import Entry, entries
+from cutline.services.values import Value
+
+
+class TopicScore(Value):
+    topic: str
+    right: int
+    out_of: int
+
+
+def by_topic(conn: Connection, attempt: Attempt) -> list[TopicScore]:
+    return topic_scores(attempt.version, entries(conn, attempt))
+
+
+def topic_scores(version: Version, given: Iterable[Entry]) -> list[TopicScore]:
+    """Scored items only, and none that has no topic."""
+    form = version.blueprint.form
+    calibrated = form.calibration.items if isinstance(form, Adaptive) else ()
+    topics = {parameters.item: parameters.topic for parameters in calibrated}
+    marks = defaultdict(list)
+    for entry in given:
+        if entry.scored and (topic := entry.item.topic or topics.get(entry.item.name)):
+            marks[topic].append(bool(entry.right))
+    return [
+        TopicScore(topic=topic, right=sum(marks[topic]), out_of=len(marks[topic]))
+        for topic in sorted(marks, key=str.casefold)
+    ]
