@@ -3,6 +3,7 @@
 from cutline.engine.cohorts import Cohort, recorded_cohort, simulated_cohort
 from cutline.engine.curve import ITEM_COSTS, CurvePoint, trace_curve
 from cutline.engine.design import Design, parse_design, revise
+from cutline.engine.exact import exact_loss
 from cutline.engine.exposure import control_exposure
 from cutline.engine.live import Turn, advance
 from cutline.engine.parameters import Calibration, ItemParameters
@@ -34,6 +35,7 @@ __all__ = [
     "classify",
     "classify_sheets",
     "control_exposure",
+    "exact_loss",
     "parse_design",
     "prepare",
     "publish",

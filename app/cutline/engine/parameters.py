@@ -1,8 +1,9 @@
 """A calibration: the measurement model of a set of items, as stored and exchanged."""
 
-from typing import Literal
+from collections import Counter
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 
 class _Frozen(BaseModel):
@@ -32,6 +33,21 @@ class ItemParameters(_Frozen):
     # Left out of adaptive selection until someone decides.
     withheld: bool = False
 
+    @model_validator(mode="after")
+    def _parameters_are_possible(self) -> Self:
+        name = f"item '{self.item}'"
+        if self.p is not None and not 0 <= min(self.p, default=-1) <= max(self.p) <= 1:
+            raise ValueError(f"{name} has a chance of a right answer that is not from 0 to 1")
+        if not 0 <= self.c < self.upper <= 1:
+            raise ValueError(
+                f"{name} has c = {self.c:g} and upper = {self.upper:g}; "
+                "they must keep 0 ≤ c < upper ≤ 1"
+            )
+        slopes = [self.a, *(self.slopes or {}).values()]
+        if max(map(abs, [*slopes, self.a * (self.b or 0), self.intercept or 0])) > 1e6:
+            raise ValueError(f"{name} has a slope or difficulty that is too large to be real")
+        return self
+
 
 class Nodes(_Frozen):
     """The ability points of a pooled calibration."""
@@ -39,6 +55,15 @@ class Nodes(_Frozen):
     ability: tuple[float, ...]
     prior: tuple[float, ...]
     level_shares: tuple[tuple[float, ...], ...]  # nodes × levels
+
+    @model_validator(mode="after")
+    def _every_node_is_described(self) -> Self:
+        if not 0 < len(self.ability) == len(self.prior) == len(self.level_shares):
+            raise ValueError("`ability`, `prior` and `level_shares` need one entry for each node")
+        shares = [share for row in self.level_shares for share in row]
+        if min([*self.prior, *shares]) < 0 or not any(self.prior) or not any(shares):
+            raise ValueError("the nodes' prior and shares must not be negative or all 0")
+        return self
 
 
 class Population(_Frozen):
@@ -71,3 +96,52 @@ class Calibration(_Frozen):
     cut_source: str | None = None  # where the pass mark came from, in words, for appeals
     pass_mark: PassMark | None = None
     provisional: tuple[str, ...] = ()  # why results are provisional; empty when they are not
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        if not self.items:
+            raise ValueError("a calibration needs at least one item")
+        names = [item.item for item in self.items]
+        for kind, own in (("item", names), ("level", self.levels), ("dimension", self.dimensions)):
+            if twice := [name for name, count in Counter(own or ()).items() if count > 1]:
+                raise ValueError(f"the {kind} '{twice[0]}' is named twice")
+        if self.kind == "irt":
+            self._check_scale()
+        else:
+            self._check_table()
+        return self
+
+    def _check_table(self) -> None:
+        levels = len(self.levels or ())
+        if levels < 2:
+            raise ValueError(f"a {self.kind} calibration needs at least two `levels`")
+        if self.prior is not None and (len(self.prior) != levels or min(self.prior) <= 0):
+            raise ValueError(f"`prior` needs a share above 0 for each of the {levels} levels")
+        if (self.nodes is not None) != (self.kind == "pooled"):
+            raise ValueError("a pooled calibration has `nodes`, and no other kind does")
+        if self.nodes and any(len(row) != levels for row in self.nodes.level_shares):
+            raise ValueError(f"each row of `level_shares` needs {levels} shares")
+        width, each = (len(self.nodes.prior), "node") if self.nodes else (levels, "level")
+        for item in self.items:
+            if len(item.p or ()) != width:
+                raise ValueError(f"item '{item.item}' needs {width} chances, one for each {each}")
+
+    def _check_scale(self) -> None:
+        known = set(self.dimensions)
+        for item in self.items:
+            if item.b is None and item.intercept is None:
+                raise ValueError(f"item '{item.item}' has neither a difficulty b nor an intercept")
+            if item.slopes is None and len(known) <= 1:
+                continue
+            own = set(item.slopes or [item.dimension])
+            if not own <= known:
+                raise ValueError(
+                    f"item '{item.item}' must be on the calibration's dimensions "
+                    f"({', '.join(self.dimensions) or 'there are none'})"
+                )
+        if (people := self.population) is not None:
+            parts = [people.mean, people.sd, people.correlation, *people.correlation]
+            if {len(part) for part in parts} != {len(known) or 1} or min(people.sd) <= 0:
+                raise ValueError(
+                    "`population` needs a mean, an sd above 0 and correlations for each dimension"
+                )

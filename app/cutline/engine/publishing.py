@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cutline.engine.arrays import Progress, part_of
-from cutline.engine.cohorts import simulated_cohort
+from cutline.engine.cohorts import Outcomes, simulated_cohort
 from cutline.engine.design import Design
 from cutline.engine.exposure import control_exposure, simulation_effort
 from cutline.engine.guessing import AT_RANDOM, assumed_guesses, pass_rate, with_leaked_answers
 from cutline.engine.parameters import Calibration
 from cutline.engine.procedure import Procedure, prepare
-from cutline.engine.simulation import simulate
+from cutline.engine.simulation import Outcomes, simulate
 from cutline.engine.summary import Summary, summarise
 from cutline.errors import InvalidInput
 
@@ -48,22 +48,34 @@ def publish(
     procedure = control_exposure(prepare(calibration, design), progress=part_of(progress, 0, 0.6))
     cohort = simulated_cohort(procedure, round(EXAMINEES * simulation_effort(procedure)))
     outcomes = simulate(procedure, cohort, progress=part_of(progress, 0.6, 0.9))
-    assumed = assumed_guesses(procedure)
-    ways = {way: {**assumed, **own} for way, own in (guessers or {AT_RANDOM: {}}).items()}
-    rates = {way: pass_rate(procedure, chances, GUESSERS) for way, chances in ways.items()}
-    for way, rate in rates.items():
+    figures = figures_of(procedure, outcomes, guessers, GUESSERS)
+    for way, rate in figures.guesser_pass_rates.items():
         if guessers and rate > UNACCEPTABLE_PASS_RATE:
             raise InvalidInput(_guessable(procedure, way, rate), code="guessable_design")
-    leaked = with_leaked_answers(procedure, next(iter(ways.values())), outcomes.shown)
-    figures = Figures(
-        **summarise(outcomes).model_dump(),
-        guesser_pass_rates=rates,
-        leaked_pass_rate=pass_rate(procedure, leaked, GUESSERS),
-    )
     if progress:
         progress(1.0)
     warnings = design_warnings(procedure, figures)
     return Publication(procedure.design, procedure.eligibility, figures, warnings)
+
+
+def figures_of(
+    procedure: Procedure,
+    outcomes: Outcomes,
+    guessers: Mapping[str, Mapping[str, float]] | None,
+    attempts: int,
+    seed: int = 0,
+) -> Figures:
+    """Summarise a run, and give each kind of guesser this many attempts."""
+    assumed = assumed_guesses(procedure)
+    ways = {way: {**assumed, **own} for way, own in (guessers or {AT_RANDOM: {}}).items()}
+    leaked = with_leaked_answers(procedure, next(iter(ways.values())), outcomes.shown)
+    return Figures(
+        **summarise(outcomes).model_dump(),
+        guesser_pass_rates={
+            way: pass_rate(procedure, chances, attempts, seed) for way, chances in ways.items()
+        },
+        leaked_pass_rate=pass_rate(procedure, leaked, attempts, seed),
+    )
 
 
 def design_warnings(procedure: Procedure, figures: Figures) -> tuple[str, ...]:
