@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cutline.engine.arrays import Progress, part_of
-from cutline.engine.cohorts import Outcomes, simulated_cohort
+from cutline.engine.cohorts import simulated_cohort
 from cutline.engine.design import Design
 from cutline.engine.exposure import control_exposure, simulation_effort
 from cutline.engine.guessing import AT_RANDOM, assumed_guesses, pass_rate, with_leaked_answers
