@@ -98,7 +98,7 @@ def _print_report(filename: str, found: "BankFile") -> None:
         print_table(title, ("Item", "Type", "Question", "Key"), rows)
     if found.skipped:
         print_table("Skipped", ("Where", "Why"), [(s.where, s.reason) for s in found.skipped])
-    counts = Counter(item.type or "without text" for item in found.items)
+    counts = Counter[str](item.type or "without text" for item in found.items)
     counts["calibrated"] = len(found.calibration.items) if found.calibration else 0
     detail = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     read = f"{len(found.items):,} read" + (f" ({detail})" if detail else "")

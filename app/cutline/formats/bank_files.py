@@ -11,7 +11,7 @@ from cutline.formats.archives import Archive, is_zip
 from cutline.formats.bank_columns import UnknownColumns
 from cutline.formats.bank_table import known_headings, read_bank_tables
 from cutline.formats.gift import ANSWER_BLOCK, read_gift
-from cutline.formats.grids import is_workbook, text_grid
+from cutline.formats.grids import text_grid
 from cutline.formats.limits import refuse_large_upload
 from cutline.formats.moodle_xml import read_moodle_xml
 from cutline.formats.qti1 import read_qti1
@@ -20,6 +20,7 @@ from cutline.formats.qti_package import ITEM_ROOTS, Package
 from cutline.formats.reading import Reading, Skipped
 from cutline.formats.tables import read_tables, table_of
 from cutline.formats.text import decode, listed
+from cutline.formats.workbooks import is_workbook
 from cutline.formats.xml import parse_xml, root_name
 
 _FORMATS = "Cutline reads CSV, xlsx, Moodle XML, GIFT, Aiken and QTI, alone or zipped with media"
@@ -94,10 +95,10 @@ def _read_xml(data: bytes, filename: str, reading: Reading) -> None:
     if root.tag == "quiz":
         read_moodle_xml(root, reading)
     elif root.tag == "questestinterop":
-        read_qti1(root, reading)
+        read_qti1(root, reading, set())
     elif root.tag == "assessmentItem":
         read_qti2(root, reading, Setting())
     elif root.tag in ("manifest", "assessmentTest"):
         raise InvalidInput(f"{filename} only lists the items. Upload the whole package as a zip.")
     else:
-        raise InvalidInput(f"{filename} is XML, but <{root.tag}> starts no bank. {_FORMATS}.")
+        raise InvalidInput(f"{filename} is XML, but <{root.tag!s}> starts no bank. {_FORMATS}.")

@@ -69,7 +69,7 @@ def _read_questions(table: Table, columns: Columns, records: Records, reading: R
 def _key_habit(table: Table, rows: list[dict[str, str]]) -> Counter[Style]:
     keyed = [(row["answer"], options) for row in rows if (options := options_in(row))]
     if all(answer in options for answer, options in keyed):
-        return Counter(letter=len(keyed))
+        return Counter({"letter": len(keyed)})
     found = [meanings(answer, options) for answer, options in keyed]
     habit = habits(found)
     zeros = [
@@ -95,7 +95,7 @@ def _read_textless(table: Table, columns: Columns, records: Records, reading: Re
             raise table.error(number, "the item has no name")
         if seen.setdefault(name, number) != number:
             raise table.error(number, f"the item “{name}” is already in row {seen[name]}")
-        parameters = columns.parameters and columns.parameters.read(number, cells)
+        parameters = columns.parameters.read(number, cells) if columns.parameters else None
         if columns.parameters and not parameters:
             raise table.error(number, f"the item “{name}” has no parameters")
         with reading.at(table.place(number)):

@@ -1,14 +1,17 @@
 """Read an item bank in any format, told apart by content."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from cutline.engine.parameters import Calibration, ItemParameters
 from cutline.errors import InvalidInput
 from cutline.formats.bank_columns import COLUMNS, UnknownColumns
 from cutline.formats.bank_files import read_upload
 from cutline.formats.media import Media
 from cutline.formats.reading import BankFile, Reading, Skipped
 from cutline.formats.text import listed
+
+if TYPE_CHECKING:
+    from cutline.engine.parameters import Calibration, ItemParameters
 
 __all__ = ["COLUMNS", "BankFile", "Media", "Skipped", "UnknownColumns", "read_bank"]
 
@@ -29,10 +32,12 @@ def read_bank(data: bytes, filename: str, mapping: Mapping[str, str] | None = No
     return BankFile(items, _calibration(reading), reading.media, reading.skipped, reading.warnings)
 
 
-def _calibration(reading: Reading) -> Calibration | None:
+def _calibration(reading: Reading) -> "Calibration | None":
     calibrated = {entry.item.name for entry in reading.entries if entry.parameters}
     if not calibrated:
         return None
+    from cutline.engine.parameters import Calibration
+
     if bare := [entry.where for entry in reading.entries if not entry.parameters]:
         reading.warnings.append(f"Items without parameters are not calibrated ({listed(bare)}).")
     items = tuple(
@@ -58,7 +63,7 @@ def _calibration(reading: Reading) -> Calibration | None:
     return Calibration(kind="irt", method="imported", items=items, dimensions=dimensions)
 
 
-def _dimensions(items: tuple[ItemParameters, ...], filename: str) -> tuple[str, ...]:
+def _dimensions(items: "tuple[ItemParameters, ...]", filename: str) -> tuple[str, ...]:
     names = [name for item in items for name in item.slopes or (item.dimension,) if name]
     if names and (lacking := [item.item for item in items if not (item.slopes or item.dimension)]):
         raise InvalidInput(

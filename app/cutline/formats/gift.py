@@ -96,7 +96,8 @@ def _item(name: str, body: str, topic: str, reading: Reading) -> Item:
         reading.warn("Tags are shown as typed: to use them as HTML, start the text with [html]")
     answers, _, feedback = answers.partition("####")
     marking = _marking(answers.strip(), markup, reading)
-    html = _html(before + drafts.BLANK + after if after.strip() else before, markup, reading)
+    is_gap = any(map(str.isalnum, after)) or (after.strip() and before.rstrip()[-1:] not in ".?!")
+    html = _html(before + drafts.BLANK + after if is_gap else before, markup, reading)
     return drafts.item(name, html, marking, topic=topic, feedback=_html(feedback, markup, reading))
 
 
@@ -123,19 +124,29 @@ def _marking(answers: str, markup: Markup, reading: Reading) -> drafts.Marking:
 def _choices(answers: str, markup: Markup, reading: Reading) -> drafts.Marking:
     if answers[0] not in "=~":
         raise InvalidInput("its first answer does not start with = or ~")
-    lines = answers.split("\n")
-    one_a_line = len(lines) > 2 and sum(line.lstrip()[:1] in ("=", "~") for line in lines) > 1
-    if one_a_line and any("=" in line.strip()[1:] for line in lines):
-        # Moodle would make "~x = 2" two options, and the second of them right.
-        raise InvalidInput(
-            "an answer holds an = sign, which starts a right answer: write it as \\="
-        )
+    answers = _with_equations(answers, reading)
     options, percents = zip(*_weighted(answers), strict=True)
     multiple = "=" not in answers or (
         max(percents) < 100 and sum(p for p in percents if p > 0) > 99
     )
     htmls = [_html(option, markup, reading) for option in options]
     return drafts.weighted_choices(reading, htmls, percents, multiple=multiple, shuffle=None)
+
+
+def _with_equations(answers: str, reading: Reading) -> str:
+    """Moodle would make `~x = 2` two options, and the second of them right."""
+    lines = [line.strip() for line in answers.split("\n")]
+    one_a_line = any(line[:1] == "~" for line in lines[1:]) and all(
+        "~" not in line[1:] for line in lines
+    )
+    one_a_line = one_a_line or (len(lines) > 1 and lines[-1][:1] == "=" and "~" not in answers[1:])
+    inside = any("=" in line[1:] for line in lines)
+    if one_a_line and inside and any(line[:1] == "=" or _WEIGHT.match(line[1:]) for line in lines):
+        reading.warn("An = inside an answer's line was read as text: Moodle needs it written \\=")
+        return "\n".join(line[:1] + line[1:].replace("=", _HELD["\\="]) for line in lines)
+    if answers.count("=") > 1 and inside and re.search(r"\S=|\S += ", answers):
+        raise InvalidInput("an = may start a right answer or be part of one: write that as \\=")
+    return answers
 
 
 def _weighted(answers: str) -> list[tuple[str, float]]:

@@ -3,22 +3,19 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date, time, timedelta
-from io import BytesIO, StringIO
+from io import StringIO
 from itertools import islice
-
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from cutline.errors import InvalidInput
 from cutline.formats import limits
-from cutline.formats.archives import Archive, is_zip
+from cutline.formats.archives import is_zip
 from cutline.formats.text import decode
+from cutline.formats.workbooks import is_workbook, read_sheets
 
 Row = tuple[int, list[str]]  # the row's number as a spreadsheet shows it, and its cells
 
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _DELIMITERS = ",;\t|"
 # The apostrophe that `sheets` puts before text that a spreadsheet would run.
 _GUARDED = re.compile(r"'+\s*[=+\-@]")
@@ -33,18 +30,10 @@ class Grid:
     decimal_comma: bool = False  # whether the file's dialect shows that 1,234 is not a thousand
 
 
-def is_workbook(data: bytes) -> bool:
-    if is_zip(data):
-        # A zip that holds a workbook has its names too, but not in its own directory.
-        end = data.rfind(b"PK\5\6")
-        directory = end - int.from_bytes(data[end + 12 : end + 16], "little")
-        return data.find(b"xl/workbook.", directory) >= 0 or b".spreadsheet" in data[:100]
-    return data.startswith(_OLD_EXCEL)
-
-
 def read_grids(data: bytes, filename: str, warnings: list[str]) -> list[Grid]:
     if is_workbook(data):
-        return list(_sheets(data, filename, warnings))
+        sheets = read_sheets(data, filename, warnings)
+        return [Grid(name, _unguarded(_filled(rows))) for name, rows in sheets]
     if is_zip(data):
         raise InvalidInput(f"{filename} is not a table. Send a CSV or xlsx file.")
     return [text_grid(decode(data, filename, warnings), filename)]
@@ -95,7 +84,7 @@ def _typed_records(text: str, delimiter: str, filename: str) -> Iterator[list[st
             record = []
 
 
-def _filled(records: Iterator[list[str]]) -> list[Row]:
+def _filled(records: Iterable[list[str]]) -> list[Row]:
     rows = []
     for number, record in enumerate(records, 1):
         cells = list(map(str.strip, record))
@@ -112,49 +101,3 @@ def _unguarded(rows: list[Row]) -> list[Row]:
             cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell for cell in cells
         ]
     return rows
-
-
-def _sheets(data: bytes, filename: str, warnings: list[str]) -> Iterator[Grid]:
-    limits.refuse_large_upload(data, filename)
-    if is_zip(data):
-        _refuse_vast_sheets(Archive(data, filename))
-    try:
-        workbook = CalamineWorkbook.from_filelike(BytesIO(data))
-        for sheet in workbook.sheets_metadata:
-            if sheet.visible != SheetVisibleEnum.Visible:
-                warnings.append(f"The hidden sheet “{sheet.name}” was not read.")
-                continue
-            cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
-            values = cells.to_python(skip_empty_area=False, preserve_errors=True)
-            rows = _filled([_cell_text(value) for value in row] for row in values)
-            yield Grid(sheet.name, _unguarded(rows))
-    except CalamineError as error:
-        raise InvalidInput(
-            f"{filename} cannot be opened as a workbook ({error}). Save it again as xlsx, "
-            "with no password."
-        ) from None
-
-
-def _refuse_vast_sheets(workbook: Archive) -> None:
-    """A sheet is held as a rectangle, so one stray cell far out would take all the memory."""
-    cells = 0
-    for path in workbook.paths:
-        xml = workbook.read(path)
-        if b"sheetData" in xml:
-            filled = re.findall(rb"""[<:]c [^>]*?\br=["']([A-Z]+)(\d{1,9})[^>]*(?<!/)>""", xml)
-            letters = {column for column, _ in filled}
-            last = max(letters, key=lambda column: (len(column), column), default=b"")[:9]
-            width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
-            cells += width * max((int(row) for _, row in filled), default=0)
-    what = "cells, counting the empty ones between"
-    limits.refuse_over(limits.MAX_CELLS, cells, workbook.filename, what)
-
-
-def _cell_text(value: str | float | date | time | timedelta | CellError) -> str:
-    if isinstance(value, str):
-        return value.replace("\r\n", "\n")
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    if isinstance(value, float):
-        return f"{value:.16g}" if float(f"{value:.15g}") != value else f"{value:.15g}"
-    return value.value if isinstance(value, CellError) else str(value)

@@ -41,6 +41,7 @@ _DIFFICULTIES = {
 }  # fmt: skip
 _FLAGS = ("shuffle", "case_sensitive", "wildcards")
 _LIST_ENTRY = re.compile(r"(?:\\[|\\]|[^|])+")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
 _SPREADSHEET_ERROR = re.compile(r"#(?:REF!|NAME\?|VALUE!|DIV/0!|NUM!|N/A)")
 
 
@@ -118,8 +119,10 @@ def read_item(
         raise InvalidInput("it has no question text")
     if "format" not in fields and drafts.LOOKS_LIKE_HTML.search(question):
         reading.warn("Tags are shown as typed: to use them as HTML, add a format column with html")
-    if broken := next(filter(_SPREADSHEET_ERROR.fullmatch, fields.values()), None):
-        reading.warn(f"A cell holds the spreadsheet error {broken}")
+    if any(map(_SPREADSHEET_ERROR.fullmatch, fields.values())):
+        reading.warn("A cell holds a spreadsheet error, such as #REF!")
+    if any(map(_DATE.fullmatch, (fields.get("answer", ""), *options_in(fields).values()))):
+        reading.warn("An option or answer is a date: check that no spreadsheet made it from 1/2")
     marking = _marking(fields, markup, reading, habit, decimal_comma)
     html = reading.html(question, markup)
     if files := fields.get("media"):

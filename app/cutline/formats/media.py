@@ -49,6 +49,10 @@ _INSIDE = re.compile(r"#|data:image/(?:png|jpeg|gif|webp);")
 _FETCHES = re.compile(r"url\((?!\s*['\"]?(?:#|data:))|@import|image-set|\\", re.IGNORECASE)
 
 
+_DECLARATIONS = re.compile(rb"<!DOCTYPE[^\[<>]{0,500}\[[^\]]{0,5000}\]>")
+_ENTITY_NAMESPACE = re.compile(rb'(xmlns(?::\w+)?)="&\w+;"')
+
+
 def media_of(data: bytes) -> Media | None:
     """The file as it may be served, or None if browsers cannot show it."""
     for content_type, _, start in _KINDS:
@@ -60,6 +64,8 @@ def media_of(data: bytes) -> Media | None:
 def _safe_svg(data: bytes) -> Media | None:
     if b"xmlns:xlink" not in data:  # SVG inside HTML need not declare it
         data = data.replace(b"xlink:href", b"href")
+    # Illustrator names its namespaces by entities. Only local names matter here.
+    data = _ENTITY_NAMESPACE.sub(rb'\1="urn:unread"', _DECLARATIONS.sub(b"", data, 1))
     try:
         source = parse_xml(data, "SVG", keep_namespaces=True)
     except InvalidInput:
@@ -71,7 +77,7 @@ def _safe_svg(data: bytes) -> Media | None:
 
 def _copy_shapes(source: etree._Element, copy: etree._Element) -> None:
     for name, value in source.items():
-        name = _SVG_CASE.get(name, name).removeprefix("{http://www.w3.org/1999/xlink}")
+        name = "href" if name.endswith("}href") else _SVG_CASE.get(name, name)
         plain = re.fullmatch(r"(?!on)[a-z][a-z0-9-]*|\{.*/XML/.*\}space", name, re.IGNORECASE)
         if plain and (_INSIDE.match(value) if name == "href" else not _FETCHES.search(value)):
             copy.set(name, value)

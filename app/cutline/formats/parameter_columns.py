@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cutline.engine.parameters import ItemParameters
 from cutline.errors import InvalidInput
 from cutline.formats.tables import NOT_AVAILABLE, Table, heading_key, truth
 from cutline.items.numbers import read_number
+
+if TYPE_CHECKING:
+    from cutline.engine.parameters import ItemParameters
 
 _ANYWHERE = {
     "irta": "a", "irtb": "b", "irtc": "c", "irtd": "d", "upper": "upper", "irtupper": "upper",
@@ -34,8 +36,11 @@ class ParameterColumns:
     def indexes(self) -> list[int]:
         return [*self.single.values(), *self.levels.values(), *self.slopes.values()]
 
-    def read(self, row: int, cells: Sequence[str]) -> ItemParameters | None:
+    def read(self, row: int, cells: Sequence[str]) -> "ItemParameters | None":
         """One row's parameters, not yet named; None where the row has none."""
+        # The engine takes a second to import, which most banks need not wait for.
+        from cutline.engine.parameters import ItemParameters
+
         try:
             values = self._values(cells)
         except InvalidInput as error:
@@ -46,7 +51,8 @@ class ParameterColumns:
         if not cells[index] or cells[index].casefold() in NOT_AVAILABLE:
             return None
         try:
-            value = float(read_number(cells[index]))
+            number = read_number(cells[index].removesuffix("%"))
+            value = float(number / 100 if cells[index].endswith("%") else number)
         except InvalidInput as error:
             raise InvalidInput(f"under {self.table.header[index]}, {error.message}") from None
         if abs(value) > _LIMIT:

@@ -8,11 +8,11 @@ from pydantic import ValidationError
 from cutline.engine.parameters import Calibration, ItemParameters
 from cutline.errors import InvalidInput
 from cutline.formats.banks import UnknownColumns, read_bank
-from cutline.formats.grids import is_workbook
 from cutline.formats.item_fields import written_names
 from cutline.formats.parameter_columns import is_parameter, parameter_columns
 from cutline.formats.tables import heading_key, read_table, truth
 from cutline.formats.text import decode, listed
+from cutline.formats.workbooks import is_workbook
 
 _VERSION = Calibration.model_fields["format_version"].default
 _NEEDED = "item, and either p_<level> for each level, or b with optional a and c"

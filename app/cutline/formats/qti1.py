@@ -1,12 +1,14 @@
 """QTI 1.2, as Canvas, Common Cartridge, Respondus and Blackboard write it."""
 
 import re
+from collections.abc import Container
 
 from lxml import etree
 
 from cutline.errors import InvalidInput
 from cutline.formats import drafts, qti1_keys
 from cutline.formats.reading import Reading, Skipped
+from cutline.formats.text import listed
 from cutline.formats.xml import Element, inner_html, text_at
 from cutline.items.html import escape
 from cutline.items.item import Item
@@ -20,11 +22,11 @@ _UNSUPPORTED = re.compile(
 )
 
 
-def read_qti1(root: Element, reading: Reading, *, shuffle: bool = False) -> None:
-    """`shuffle` is the quiz's own setting, for items that have none."""
+def read_qti1(root: Element, reading: Reading, seen: set[object], *, shuffle: bool = False) -> None:
+    """`shuffle` is the quiz's own setting, and `seen` the items of the package's other files."""
     elements = list(root.iter("item"))
     reading.expect(len(elements))
-    by_id = {element.get("ident"): element for element in elements}
+    by_id = {element.get("ident", ""): element for element in elements}
     fields = [_metadata(element.find("itemmetadata")) for element in elements]
     stimuli = [
         by_id.get(_stimulus_id(element, own)) for element, own in zip(elements, fields, strict=True)
@@ -39,15 +41,24 @@ def read_qti1(root: Element, reading: Reading, *, shuffle: bool = False) -> None
             marking = _marking(element, fields[position], shuffle, reading)
             passage = _stem(stimuli[position], reading) or _section_passage(element, reading)
             item = _item(element, marking, passage, topics[position], reading)
+            # Canvas writes an item again in each quiz that takes it from a bank.
+            origin = fields[position].get("assessment_question_identifierref", element.get("ident"))
+            if (copy := (origin, item.html, item.options, item.key, item.ranges)) in seen:
+                raise InvalidInput("it is a copy of an item that was already read")
+            seen.add(copy)
             reading.add(item, element.get("ident", ""))
-    for link in root.iter("sourcebank_ref"):
-        if not any(True for _ in link.xpath("ancestor::section[1]//item")):
-            reading.warnings.append(
-                f"A group draws on the question bank {(link.text or '')[:60]}. Its items are read "
-                "only if that bank was exported too."
-            )
+    _report_absent(root, by_id, reading)
+
+
+def _report_absent(root: Element, present: Container[str], reading: Reading) -> None:
+    banks = root.xpath(".//section[not(.//item)]//sourcebank_ref/text() | .//@sourcebank_ref")
+    if names := list(dict.fromkeys(map(str, banks))):
+        reading.warnings.append(
+            f"The quiz draws on question banks ({listed(names)}). Their items are read only if "
+            "the banks were exported too."
+        )
     for reference in root.iter("itemref"):
-        if (id := reference.get("linkrefid", "")) not in by_id:
+        if (id := reference.get("linkrefid", "")) not in present:
             reading.skipped.append(Skipped(f"item {id[:60]}", "It is referred to, but not there."))
 
 
@@ -71,7 +82,7 @@ def _metadata(holder: Element | None) -> dict[str, str]:
     fields = {str(child.tag): (child.text or "").strip() for child in holder}
     return fields | {
         text_at(field, "fieldlabel"): text_at(field, "fieldentry")
-        for field in holder.iter("qtimetadatafield")
+        for field in holder.iter("qtimetadatafield", "qti_metadatafield")
     }
 
 
@@ -196,5 +207,5 @@ def _part(part: Element, reading: Reading) -> str:
             etree.tostring(part, method="html", encoding="unicode", with_tail=False)
         )
     if part.tag not in ("altmaterial", "qticomment"):
-        reading.warn(f"Content of the kind {part.tag} was left out")
+        reading.warn(f"Content of the kind {part.tag!s} was left out")
     return ""

@@ -21,7 +21,7 @@ class _Rule:
 
     def wanted(self, tag: str = "varequal") -> list[Element]:
         """The comparisons that must hold, as against those under a `not`."""
-        found = self.condition.iter(tag)
+        found = (test for test in self.condition.iter(tag) if (test.text or "").strip())
         return [test for test in found if not sum(1 for _ in test.iterancestors("not")) % 2]
 
     def values(self) -> list[str]:

@@ -65,6 +65,11 @@ def read_qti2(root: Element, reading: Reading, setting: Setting) -> None:
         body = root.find("itemBody")
         if body is None:
             raise InvalidInput(drafts.NO_QUESTION)
+        if (
+            root.get("adaptive") == "true"
+            and body.find(".//feedbackBlock//*[@responseIdentifier]") is not None
+        ):
+            raise drafts.unsupported("a question in several steps")
         if root.find("templateProcessing/*") is not None:
             raise drafts.unsupported("a template with random values")
         leave_out_private(body, reading)

@@ -163,7 +163,7 @@ def _within_tolerance(value: Decimal, equal: Element) -> NumberRange:
 
 
 def _rounding_to(value: Decimal, rounded: Element) -> NumberRange:
-    figures = int(min(abs(read_number(rounded.get("figures", "0"))), 15))
+    figures = min(abs(int(read_number(rounded.get("figures", "0")))), 15)
     places = rounded.get("roundingMode") == "decimalPlaces"
     step = Decimal(1).scaleb(-figures if places else value.adjusted() - figures + 1)
     centre = (value / step).to_integral_value("ROUND_HALF_UP") * step

@@ -121,6 +121,7 @@ class Package:
             if path.endswith(".xml.qti") and b"<item" in self._archive.read(path)
         }
         paths = [path for path in paths if basename(dirname(path)) not in whole]
+        seen: set[object] = set()
         for path in paths:
             quiz = basename(path).partition(".")[0]
             places = (f"{folder}/assessment_meta.xml" for folder in (dirname(path), quiz))
@@ -128,4 +129,4 @@ class Package:
             shuffle = settings and text_at(self._parse(settings), "shuffle_answers") == "true"
             self._reading.part = path if len(paths) > 1 else ""
             with self._reading.files_from(partial(self._archive.linked, beside=path)):
-                read_qti1(self._parse(path), self._reading, shuffle=bool(shuffle))
+                read_qti1(self._parse(path), self._reading, seen, shuffle=bool(shuffle))

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
+from typing import TYPE_CHECKING
 from urllib.parse import unquote_to_bytes
 
-from cutline.engine.parameters import Calibration, ItemParameters
 from cutline.errors import InvalidInput
 from cutline.formats import limits
 from cutline.formats.archives import Damaged
@@ -21,9 +21,12 @@ from cutline.items.item import Item
 from cutline.items.marking import first_option_chance
 from cutline.items.markup import Markup, render, tidy
 
+if TYPE_CHECKING:
+    from cutline.engine.parameters import Calibration, ItemParameters
+
 # What Moodle, Canvas and Common Cartridge write for "the folder of attached files".
 _FILE_BASE = re.compile(r"^(?:@@PLUGINFILE@@|(?:\$|%24)[\w-]+(?:\$|%24))/*")
-_OUTSIDE = re.compile(r"https?://|//", re.IGNORECASE)
+_OUTSIDE = re.compile(r"(?:https?:)?//([^/]{0,100})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Skipped:
 @dataclass(frozen=True)
 class BankFile:
     items: list[Item]
-    calibration: Calibration | None
+    calibration: "Calibration | None"
     media: dict[str, Media]
     skipped: list[Skipped]
     warnings: list[str]
@@ -46,7 +49,7 @@ class Entry:
     where: str
     item: Item
     other_name: str = ""  # used where the item's own name is missing or shared
-    parameters: ItemParameters | None = None
+    parameters: "ItemParameters | None" = None
 
 
 Attached = Callable[[str], bytes | None]  # finds the file that a link means
@@ -112,9 +115,12 @@ class Reading:
 
     def store(self, reference: str) -> tuple[str, str] | None:
         reference = reference.strip()
-        if _OUTSIDE.match(reference):
-            self.warn(f"{reference[:120]} is outside the file, and nothing is fetched: attach it")
+        if outside := _OUTSIDE.match(reference):
+            self.warn(
+                f"Nothing is fetched from {outside[1]}: put its images and sounds in the file"
+            )
             return None
+        data: bytes | None
         if reference.startswith("data:"):
             name, data = "A file inside the text", _embedded(reference)
         else:
@@ -157,17 +163,20 @@ class Reading:
             if not names[index] or given[names[index]] > 1:
                 if names[index] and not entry.other_name:
                     note = "Items that share a name were given endings to tell them apart"
-                    self._places[note].append(f"{entry.where}: {names[index]}")
+                    self._places[note].append(entry.where)
                 stem = _digest(entry.item.html)
                 names[index] = _short(entry.other_name) or f"{names[index] or 'Q'}-{stem}"
         counts, seen = Counter(names), Counter[str]()
         for name, entry in zip(names, self.entries, strict=True):
             item = entry.item
             if counts[name] > 1:
-                name += "-" + _digest(item.html, item.passage, *(o.html for o in item.options))
+                options = (option.html for option in item.options)
+                name += "-" + _digest(item.html, item.passage, *options)
             seen[name] += 1
             while seen[name] > 1:
-                self._places["An item repeats an earlier one"].append(entry.where)
+                self._places["An item has the question and options of an earlier one"].append(
+                    entry.where
+                )
                 name = f"{name}-{seen[name]}"
                 seen[name] += 1
             if name != item.name:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from cutline.errors import InvalidInput
 from cutline.formats import limits
+from cutline.formats.grids import Row
 from cutline.formats.rosters import PERSON_HEADINGS
 from cutline.formats.tables import NOT_AVAILABLE, Table, among, heading_key, name_of, read_table
 from cutline.formats.text import listed
@@ -22,7 +23,8 @@ _ABOUT_PEOPLE = {
 _LONG_ITEM = ("item", "itemid", "itemname", "question", "questionid")
 _LONG_VALUE = ("score", "correct", "response", "resp", "answer", "choice", "value")
 _SUMMARY_ROW = re.compile(r"(?i)(?:overall |group |grand )?(?:totals?|sum|mean|average|key)\W*")
-_MOODLE_QUESTION = re.compile(r"\w{1,2}\.? ?(\d+) ?/ ?(\d+(?:[.,]\d+)?)")
+_UNFINISHED = ("In progress", "Overdue", "Never submitted", "Not started")
+_MOODLE_QUESTION = re.compile(r"\w{1,2}\.? ?(\d+) / ?(\d+(?:[.,]\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -49,32 +51,53 @@ def read_sheet(data: bytes, filename: str, item_names: set[str], warnings: list[
     table = read_table(data, filename, lambda cell: len(cell) > 1 and is_known(cell), warnings)
     if any(_MOODLE_QUESTION.fullmatch(heading) for heading in table.header):
         return _moodle(table, warnings)
-    who, item, value = (table.column(names) for names in (_WHO, _LONG_ITEM, _LONG_VALUE))
-    if who is not None and item is not None and value is not None:
-        return _long(table, who, item, value)
+    who, item, value = _who(table), table.column(_LONG_ITEM), table.column(_LONG_VALUE)
+    if who and item is not None and value is not None:
+        return _long(table, who[0], item, value)
     return _wide(table, who, item_names, warnings)
 
 
-def _wide(table: Table, who: int | None, item_names: set[str], warnings: list[str]) -> Sheet:
+def _who(table: Table) -> list[int]:
+    """The columns that name the examinee: the best that is filled in for everyone."""
+    names = [table.column(PERSON_HEADINGS[part]) for part in ("first", "last")]
+    whole = [index for index in (table.column([name]) for name in _WHO) if index is not None]
+    # R and pandas write row names under no heading.
+    whole += [i for i, heading in enumerate(table.header[:2]) if heading in ("", "Unnamed: 0")]
+    candidates = [[index] for index in whole]
+    candidates += (
+        [[index for index in names if index is not None]]
+        if any(i is not None for i in names)
+        else []
+    )
+    filled = [sum(bool(cells[columns[0]]) for _, cells in table.rows) for columns in candidates]
+    return candidates[filled.index(max(filled))] if any(filled) else []
+
+
+def _person(number: int, cells: list[str], who: list[int]) -> str:
+    return name_of(tidy(" ".join(cells[index] for index in who))) or f"row {number}"
+
+
+def _without_summaries(table: Table, who: list[int], warnings: list[str]) -> Table:
+    # Without names to go by, "average" in the first column may be a level or an answer.
+    label = who[0] if who else 0
+    suspects = table.rows if who else table.rows[-1:] if table.column(["level"]) != 0 else []
+    found = {n: cells[label] for n, cells in suspects if _SUMMARY_ROW.fullmatch(cells[label])}
+    if found:
+        warnings.append(f"Rows that are not examinees were left out: {listed([*found.values()])}.")
+    return replace(table, rows=[row for row in table.rows if row[0] not in found])
+
+
+def _wide(table: Table, who: list[int], item_names: set[str], warnings: list[str]) -> Sheet:
     header = table.header
-    if set(header) <= {"0", "1", ""} and len(header) > 2:
+    if sum(heading in ("0", "1") for heading in header) > 2:
         raise InvalidInput(f"{table.filename} needs a first row that names the items.")
-    if who is None:  # R's and pandas's row names
-        unnamed = [i for i, heading in enumerate(header[:2]) if heading in ("", "Unnamed: 0")]
-        who = next((i for i in unnamed if all(cells[i] for _, cells in table.rows)), None)
-    label = who or 0
-    if summaries := {
-        n: cells[label] for n, cells in table.rows if _SUMMARY_ROW.fullmatch(cells[label])
-    }:
-        warnings.append(
-            f"Rows that are not examinees were left out: {listed([*summaries.values()])}."
-        )
-        table = replace(table, rows=[row for row in table.rows if row[0] not in summaries])
+    table = _without_summaries(table, who, warnings)
+    about = {*who, table.column(["level"]), table.column(["group"])}
     columns: dict[str, tuple[str, ...]] = {}
     unused = []
     for index, cells in enumerate(zip(*(cells for _, cells in table.rows), strict=True)):
         heading = tidy(header[index])
-        if index in (who, table.column(["level"]), table.column(["group"])):
+        if index in about:
             continue
         if not heading or (heading_key(heading) in _ABOUT_PEOPLE and heading not in item_names):
             unused += [heading or f"column {index + 1}, which has no heading"] if any(cells) else []
@@ -85,12 +108,12 @@ def _wide(table: Table, who: int | None, item_names: set[str], warnings: list[st
     return _sheet(table, _examinees(table, who), columns)
 
 
-def _examinees(table: Table, who: int | None) -> list[str]:
-    if who is None:
+def _examinees(table: Table, who: list[int]) -> list[str]:
+    if not who:
         return [str(position) for position in range(1, len(table.rows) + 1)]
     seen: dict[str, int] = {}
     for number, cells in table.rows:
-        name = name_of(tidy(cells[who])) or f"row {number}"
+        name = _person(number, cells, who)
         if seen.setdefault(name, number) != number:
             cause = f"the examinee “{name}” is already in row {seen[name]}: keep one row each"
             raise table.error(number, cause)
@@ -150,9 +173,12 @@ def _moodle(table: Table, warnings: list[str]) -> Sheet:
     table = replace(table, rows=list(attempts.values()))
     columns, partial, ungraded = {}, [], []
     for index, (name, full) in questions.items():
+        if not full:
+            warnings.append(f"{name} carries no marks, and was left out.")
+            continue
         scores = {"-": "-", "": NOT_SHOWN}
         for cell in {cells[index] for _, cells in table.rows} - scores.keys():
-            if not (marks := readings(cell)) or not full:
+            if not (marks := readings(cell)):
                 scores[cell] = NOT_SHOWN
                 ungraded.append(name)
             else:
@@ -170,24 +196,23 @@ def _moodle(table: Table, warnings: list[str]) -> Sheet:
 
 def _first_finished_attempts(
     table: Table, first_question: int, warnings: list[str]
-) -> dict[str, tuple[int, list[str]]]:
-    ids = [table.column(PERSON_HEADINGS[column]) for column in ("examinee", "email")]
-    attempts: dict[str, tuple[int, list[str]]] = {}
+) -> dict[str, Row]:
+    state = table.column(("state", "status"))
+    grade = next((i for i in range(first_question) if "/" in table.header[i]), first_question)
+    # In any language, an average has a label and then nothing until the grade.
+    rows = [
+        (number, cells)
+        for number, cells in table.rows
+        if not any(map(_SUMMARY_ROW.fullmatch, cells[:2])) and (grade < 3 or any(cells[1:grade]))
+    ]
+    who = _who(replace(table, rows=rows)) or [1, 0][2 - min(grade, 2) :]
+    attempts: dict[str, Row] = {}
     unfinished, repeated = [], []
-    for number, cells in table.rows:
-        # In any language, an average has a label and then nothing until the grade.
-        if _SUMMARY_ROW.fullmatch(cells[0]) or (
-            first_question > 3 and not any(cells[1 : first_question - 1])
-        ):
-            continue
-        name = next((cells[index] for index in ids if index is not None and cells[index]), None)
-        name = (
-            name_of(tidy(name or " ".join(reversed(cells[: min(2, first_question)]))))
-            or f"row {number}"
-        )
-        if set(cells[max(first_question - 1, 0) :]) <= {"-", ""}:
+    for number, cells in rows:
+        ungraded = grade < first_question and cells[grade] == "-"
+        if ungraded or (state is not None and cells[state] in _UNFINISHED):
             unfinished.append(table.place(number))
-        elif attempts.setdefault(name, (number, cells))[0] != number:
+        elif attempts.setdefault(_person(number, cells, who), (number, cells))[0] != number:
             repeated.append(table.place(number))
     if unfinished:
         warnings.append(f"Unfinished attempts were left out ({listed(unfinished)}).")

@@ -64,7 +64,8 @@ def _settle_entities(root: Element, filename: str) -> None:
     if dtd is not None and any(True for _ in dtd.iterentities()):
         raise InvalidInput(f"{filename} declares XML entities, which are not read. Remove them.")
     for entity in list(root.iter(etree.Entity)):
-        entity.tail = html5.get(f"{entity.name};", entity.text) + (entity.tail or "")
+        written = entity.text or ""
+        entity.tail = html5.get(written.removeprefix("&"), written) + (entity.tail or "")
     etree.strip_tags(root, etree.Entity)
 
 

@@ -36,7 +36,10 @@ def settle_embeds(tree: etree._Element, surroundings: Surroundings) -> None:
     for element in list(tree.iterdescendants()):
         if element.getparent() is None or tree not in element.iterancestors():
             continue
-        if element.get("hidden") is not None or _HIDDEN.search(element.get("style", "")):
+        if _is_formula_behind_picture(element):
+            element.attrib.clear()
+            _replace(next(element.itersiblings()), "")
+        elif element.get("hidden") is not None or _HIDDEN.search(element.get("style", "")):
             # Dropping only the style would show what the author hid, often the solution.
             surroundings.warn("Hidden content was left out")
             _replace(element, "")
@@ -50,13 +53,24 @@ def settle_embeds(tree: etree._Element, surroundings: Surroundings) -> None:
             _settle_media(element, surroundings)
 
 
+def _is_formula_behind_picture(element: etree._Element) -> bool:
+    """A formula pasted from Wikipedia is hidden MathML, then a picture on Wikipedia's server."""
+    return bool(
+        element.get("style")
+        and element.xpath("math and following-sibling::*[1][self::img]")
+        and _HIDDEN.search(element.get("style", ""))
+    )
+
+
 def _settle_link(link: etree._Element, surroundings: Surroundings) -> None:
     """Moodle and Canvas turn a link to an attached sound into a player."""
     if _OUTSIDE.match(link.get("href", "")):
         return
     stored = surroundings.store(link.attrib.pop("href"))
     if stored and link.find(".//img") is None:
-        _show(link, *stored, description=_description("".join(link.itertext())))
+        label = _description("".join(link.itertext()))
+        link.tail = f" {label}{link.tail or ''}" if label else link.tail
+        _show(link, *stored, description="")
 
 
 def _settle_media(element: etree._Element, surroundings: Surroundings) -> None:

@@ -131,7 +131,8 @@ def _text(element: etree._Element, *, keep_spaces: bool) -> str:
     if tag == "br":
         return "\2"
     if tag in ("img", "audio", "video"):
-        return element.get("alt") or f"[{'image' if tag == 'img' else tag}]"
+        description = element.get("alt") or f"[{'image' if tag == 'img' else tag}]"
+        return "" if description == (element.tail or "").strip() else description
     if tag == "math":
         return _formula_text(element)
     keep_spaces = keep_spaces or tag == "pre" or "white-space:pre" in element.get("style", "")
