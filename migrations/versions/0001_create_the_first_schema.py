@@ -219,6 +219,7 @@ def upgrade() -> None:
         sa.Column("placement", sa.Text(), nullable=False),
         sa.Column("extra_minutes", sa.Integer(), nullable=False),
         sa.Column("extra_attempts", sa.Integer(), nullable=False),
+        sa.Column("resume_code", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["exam_id"], ["exams.id"], name=op.f("fk_enrolments_exam_id")),
         sa.ForeignKeyConstraint(
             ["examinee_id"], ["examinees.id"], name=op.f("fk_enrolments_examinee_id")
@@ -230,6 +231,7 @@ def upgrade() -> None:
             "examinee_id",
             name=op.f("uq_enrolments_exam_id_placement_examinee_id"),
         ),
+        sa.UniqueConstraint("resume_code", name=op.f("uq_enrolments_resume_code")),
     )
     with op.batch_alter_table("enrolments", schema=None) as batch_op:
         batch_op.create_index(
