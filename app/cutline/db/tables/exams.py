@@ -57,5 +57,6 @@ enrolments = Table(
     Column("placement", Words, nullable=False),
     Column("extra_minutes", Integer, nullable=False, default=0),
     Column("extra_attempts", Integer, nullable=False, default=0),
+    Column("resume_code", Words, unique=True),  # for someone who came by the open link
     UniqueConstraint("exam_id", "placement", "examinee_id"),
 )

@@ -1,6 +1,6 @@
 """Take the answers to one step."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -32,14 +32,19 @@ class Scores:
 def answer(
     conn: Connection, attempt_id: str, number: int, reply: Answers | Scores, now: datetime
 ) -> AttemptView:
-    return answer_locked(conn, records.lock(conn, attempt_id), number, reply, now)
+    attempt = records.lock(conn, attempt_id)
+    return answer_locked(conn, attempt, records.steps(conn, attempt.id), number, reply, now)
 
 
 def answer_locked(
-    conn: Connection, attempt: Attempt, number: int, reply: Answers | Scores, now: datetime
+    conn: Connection,
+    attempt: Attempt,
+    steps: Sequence[Step],
+    number: int,
+    reply: Answers | Scores,
+    now: datetime,
 ) -> AttemptView:
     """The same reply again changes nothing, so whoever got no response can safely resend."""
-    steps = records.steps(conn, attempt.id)
     step = steps[number - 1] if 1 <= number <= len(steps) else None
     if step and step.answered_at:
         if not _repeats(conn, attempt, step, reply):

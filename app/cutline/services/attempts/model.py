@@ -89,6 +89,7 @@ class Attempt:
     version: Version
     examinee: Examinee
     extra_minutes: int
+    resume_code: str | None  # as secret as the token
     status: Status
     seed: int
     avoid: list[str]

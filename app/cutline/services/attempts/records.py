@@ -18,7 +18,7 @@ ATTEMPTS = (
     select(
         attempts,
         *exams.c["title", "delivery"],
-        *enrolments.c["examinee_id", "extra_minutes"],
+        *enrolments.c["examinee_id", "extra_minutes", "resume_code"],
         *examinees.c["identifier", "name", "verified"],
     )
     .join_from(attempts, exams, exams.c.id == attempts.c.exam_id)
