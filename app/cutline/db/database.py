@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
+from anyio import from_thread
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from sqlalchemy import Connection
 from sqlalchemy.exc import StatementError
@@ -89,6 +90,18 @@ class BlockingDatabase:
         self, service: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         return self._portal.call(partial(self._database.write, service, *args, **kwargs))
+
+
+class ThreadReads:
+    """Reads for a thread that a server's event loop started, such as one that streams a file."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def read(
+        self, service: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return from_thread.run(partial(self._database.read, service, *args, **kwargs))
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The schema. Importing this package puts every table into `metadata`."""
 
 from cutline.db.columns import metadata
-from cutline.db.tables import access, attempts, banks, exams, work
+from cutline.db.tables import access, attempts, banks, exams, reviews, work
 
-__all__ = ["access", "attempts", "banks", "exams", "metadata", "work"]
+__all__ = ["access", "attempts", "banks", "exams", "metadata", "reviews", "work"]

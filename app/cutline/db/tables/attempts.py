@@ -27,8 +27,22 @@ attempts = Table(
     # The newest result's number and level, kept here for lists and charts.
     Column("revision", Integer, nullable=False, default=0),
     Column("level", Words),
+    Column("close_call", Boolean, nullable=False, default=False),
+    Column("review", Words),  # what a corrected key has left for staff to decide
+    Column("reported_at", Moment),  # its place among polled results; closing it empties this
     Index(None, "exam_id", "id"),
-    Index(None, "exam_id", "status", "level"),
+    Index(
+        "ix_attempts_counts",
+        "exam_id",
+        "status",
+        "level",
+        "simulated",
+        "answered",
+        "close_call",
+        "review",
+    ),
+    Index(None, "version_id"),
+    Index(None, "reported_at", "closed_at"),
     Index(None, "status"),
     Index(None, "closed_at"),
 )

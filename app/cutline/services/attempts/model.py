@@ -12,6 +12,8 @@ from cutline.services.exams.versions import Version
 from cutline.services.values import Value
 
 Status = Literal["ready", "open", "finished", "incomplete", "void"]
+# After a key is corrected: the level is in doubt, or stands although the rule would have gone on.
+Review = Literal["level_in_doubt", "more_questions"]
 
 # An answer chosen at the last second needs time to arrive.
 GRACE = timedelta(seconds=10)
@@ -104,6 +106,9 @@ class Attempt:
     close_reason: str | None
     revision: int
     level: str | None
+    close_call: bool = False
+    review: Review | None = None
+    reported_at: datetime | None = None
 
     def lapse(self, now: datetime) -> Literal["time_up", "abandoned"] | None:
         """Why an attempt that is still stored as open takes no more answers."""

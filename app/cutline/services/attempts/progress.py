@@ -77,6 +77,9 @@ def finish(
         close_reason=reason,
         revision=attempt.revision + bool(outcome),
         level=outcome.level if outcome else None,
+        close_call=bool(outcome and outcome.close_call),
+        review=None,
+        reported_at=None,
     )
     if outcome is None:
         return AttemptView(attempt)
@@ -98,7 +101,9 @@ def finish(
 
 def leave_incomplete(conn: Connection, attempt: Attempt, reason: str, now: datetime) -> AttemptView:
     """It earns no level, or quitting while ahead would pay."""
-    attempt = records.change(conn, attempt, status="incomplete", closed_at=now, close_reason=reason)
+    attempt = records.change(
+        conn, attempt, status="incomplete", closed_at=now, close_reason=reason, reported_at=None
+    )
     return AttemptView(attempt)
 
 

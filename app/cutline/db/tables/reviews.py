@@ -1,0 +1,37 @@
+"""What staff did to attempts, the keys that they corrected, and how far results were polled."""
+
+from sqlalchemy import Column, ForeignKey, Integer, Table
+
+from cutline.db.columns import Moment, Words, metadata
+
+attempt_actions = Table(
+    "attempt_actions",
+    metadata,
+    Column("id", Words, primary_key=True),
+    Column("attempt_id", ForeignKey("attempts.id"), nullable=False, index=True),
+    Column("at", Moment, nullable=False),
+    Column("actor", Words, nullable=False),
+    Column("action", Words, nullable=False),
+    Column("detail", Words, nullable=False),
+    Column("reason", Words),  # empty once the examinee is erased
+)
+
+# An exam version that holds a wrong key, and the one that its attempts must move to.
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("version_id", ForeignKey("exam_versions.id"), primary_key=True),
+    Column("successor_id", ForeignKey("exam_versions.id"), nullable=False),
+    Column("item", Words, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("actor", Words, nullable=False),
+    Column("reason", Words, nullable=False),
+)
+
+# One row: the latest time that any poll for results has covered.
+polled = Table(
+    "polled",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("until", Moment, nullable=False),
+)
