@@ -43,6 +43,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_banks")),
     )
     op.create_table(
+        "calibration_items",
+        sa.Column("calibration_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("marking_id", sa.Text(), nullable=False),
+        sa.Column("withheld", sa.Boolean(), nullable=False),
+        sa.Column("flags", sa.Text(), nullable=False),
+        sa.Column("share_right", sa.Float(), nullable=True),
+        sa.Column("parameters", sa.Text(), nullable=False),
+        sa.Column("findings", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("calibration_id", "name", name=op.f("pk_calibration_items")),
+    )
+    with op.batch_alter_table("calibration_items", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_calibration_items_calibration_id_position"),
+            ["calibration_id", "position"],
+            unique=False,
+        )
+
+    op.create_table(
         "examinees",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("realm", sa.Text(), nullable=False),
@@ -113,6 +133,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("token_hash", name=op.f("pk_one_time_links")),
     )
     op.create_table(
+        "polled",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("until", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_polled")),
+    )
+    op.create_table(
         "upload_chunks",
         sa.Column("upload_id", sa.Text(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
@@ -145,8 +171,11 @@ def upgrade() -> None:
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("version_id", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("marking_id", sa.Text(), nullable=False),
         sa.Column("type", sa.Text(), nullable=True),
         sa.Column("topic", sa.Text(), nullable=True),
+        sa.Column("testlet", sa.Text(), nullable=True),
+        sa.Column("has_difficulty", sa.Boolean(), nullable=False),
         sa.Column("search_text", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["version_id"], ["item_versions.id"], name=op.f("fk_bank_items_version_id")
@@ -157,6 +186,11 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_bank_items_listing_id_position"),
             ["listing_id", "position"],
+            unique=False,
+        )
+        batch_op.create_index(
+            batch_op.f("ix_bank_items_listing_id_state_position"),
+            ["listing_id", "state", "position"],
             unique=False,
         )
 
@@ -170,9 +204,12 @@ def upgrade() -> None:
         sa.Column("item_count", sa.Integer(), nullable=False),
         sa.Column("provisional", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
-        sa.Column("marking_ids", sa.JSON(), nullable=False),
-        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("cut_source", sa.Text(), nullable=True),
+        sa.Column("warnings", sa.JSON(), nullable=False),
+        sa.Column("request", sa.Text(), nullable=True),
         sa.Column("report", sa.Text(), nullable=True),
+        sa.Column("content", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["bank_id"], ["banks.id"], name=op.f("fk_calibrations_bank_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_calibrations")),
     )
@@ -235,6 +272,9 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("enrolments", schema=None) as batch_op:
         batch_op.create_index(
+            batch_op.f("ix_enrolments_exam_id_id"), ["exam_id", "id"], unique=False
+        )
+        batch_op.create_index(
             batch_op.f("ix_enrolments_examinee_id"), ["examinee_id"], unique=False
         )
 
@@ -277,6 +317,9 @@ def upgrade() -> None:
         sa.Column("close_reason", sa.Text(), nullable=True),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("level", sa.Text(), nullable=True),
+        sa.Column("close_call", sa.Boolean(), nullable=False),
+        sa.Column("review", sa.Text(), nullable=True),
+        sa.Column("reported_at", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(
             ["enrolment_id"], ["enrolments.id"], name=op.f("fk_attempts_enrolment_id")
         ),
@@ -290,15 +333,56 @@ def upgrade() -> None:
     with op.batch_alter_table("attempts", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_attempts_closed_at"), ["closed_at"], unique=False)
         batch_op.create_index(
+            "ix_attempts_counts",
+            ["exam_id", "status", "level", "simulated", "answered", "close_call", "review"],
+            unique=False,
+        )
+        batch_op.create_index(
             batch_op.f("ix_attempts_enrolment_id"), ["enrolment_id"], unique=False
         )
         batch_op.create_index(batch_op.f("ix_attempts_exam_id_id"), ["exam_id", "id"], unique=False)
         batch_op.create_index(
-            batch_op.f("ix_attempts_exam_id_status_level"),
-            ["exam_id", "status", "level"],
+            batch_op.f("ix_attempts_reported_at_closed_at"),
+            ["reported_at", "closed_at"],
             unique=False,
         )
         batch_op.create_index(batch_op.f("ix_attempts_status"), ["status"], unique=False)
+        batch_op.create_index(batch_op.f("ix_attempts_version_id"), ["version_id"], unique=False)
+
+    op.create_table(
+        "corrections",
+        sa.Column("version_id", sa.Text(), nullable=False),
+        sa.Column("successor_id", sa.Text(), nullable=False),
+        sa.Column("item", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["successor_id"], ["exam_versions.id"], name=op.f("fk_corrections_successor_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["exam_versions.id"], name=op.f("fk_corrections_version_id")
+        ),
+        sa.PrimaryKeyConstraint("version_id", name=op.f("pk_corrections")),
+    )
+    op.create_table(
+        "attempt_actions",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("attempt_id", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["attempt_id"], ["attempts.id"], name=op.f("fk_attempt_actions_attempt_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_attempt_actions")),
+    )
+    with op.batch_alter_table("attempt_actions", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_attempt_actions_attempt_id"), ["attempt_id"], unique=False
+        )
 
     op.create_table(
         "results",
