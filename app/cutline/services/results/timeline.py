@@ -93,11 +93,11 @@ def _item(
         dropped=entry.dropped,
         relaxed=step.shown.relaxed,
         probabilities=probabilities,
-        question=_question(entry) if with_keys else None,
+        question=question_of(entry) if with_keys else None,
     )
 
 
-def _question(entry: Entry) -> Question | None:
+def question_of(entry: Entry) -> Question | None:
     item = entry.item
     if item.html is None:
         return None
