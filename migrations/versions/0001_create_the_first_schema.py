@@ -118,6 +118,34 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_jobs_status"), ["status"], unique=False)
 
     op.create_table(
+        "lti_keys",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("private_pem", sa.Text(), nullable=False),
+        sa.Column("public_jwk", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("retired_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lti_keys")),
+    )
+    op.create_table(
+        "lti_platforms",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("issuer", sa.Text(), nullable=False),
+        sa.Column("client_id", sa.Text(), nullable=False),
+        sa.Column("deployment_ids", sa.JSON(), nullable=False),
+        sa.Column("any_deployment", sa.Boolean(), nullable=False),
+        sa.Column("authorization_url", sa.Text(), nullable=False),
+        sa.Column("token_url", sa.Text(), nullable=False),
+        sa.Column("token_audience", sa.Text(), nullable=True),
+        sa.Column("jwks_url", sa.Text(), nullable=False),
+        sa.Column("frame_origins", sa.JSON(), nullable=False),
+        sa.Column("exam_ids", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lti_platforms")),
+        sa.UniqueConstraint("issuer", "client_id", name=op.f("uq_lti_platforms_issuer_client_id")),
+    )
+    op.create_table(
         "media",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("content_type", sa.Text(), nullable=False),
@@ -163,6 +191,19 @@ def upgrade() -> None:
         sa.Column("disabled_at", sa.DateTime(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
         sa.UniqueConstraint("email", name=op.f("uq_users_email")),
+    )
+    op.create_table(
+        "webhooks",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("events", sa.JSON(), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("old_secret", sa.Text(), nullable=True),
+        sa.Column("old_secret_until", sa.DateTime(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_webhooks")),
     )
     op.create_table(
         "bank_items",
@@ -249,6 +290,44 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_logins_user_id"), ["user_id"], unique=False)
 
     op.create_table(
+        "lti_logins",
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("platform_id", sa.Text(), nullable=False),
+        sa.Column("nonce", sa.Text(), nullable=False),
+        sa.Column("request", sa.Text(), nullable=False),
+        sa.Column("used", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["platform_id"],
+            ["lti_platforms.id"],
+            name=op.f("fk_lti_logins_platform_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("state", name=op.f("pk_lti_logins")),
+    )
+    with op.batch_alter_table("lti_logins", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_lti_logins_created_at"), ["created_at"], unique=False)
+
+    op.create_table(
+        "lti_sessions",
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("platform_id", sa.Text(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["platform_id"],
+            ["lti_platforms.id"],
+            name=op.f("fk_lti_sessions_platform_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("token_hash", name=op.f("pk_lti_sessions")),
+    )
+    with op.batch_alter_table("lti_sessions", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_lti_sessions_expires_at"), ["expires_at"], unique=False
+        )
+
+    op.create_table(
         "enrolments",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("exam_id", sa.Text(), nullable=False),
@@ -295,6 +374,35 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["exam_id"], ["exams.id"], name=op.f("fk_exam_versions_exam_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_exam_versions")),
         sa.UniqueConstraint("exam_id", "number", name=op.f("uq_exam_versions_exam_id_number")),
+    )
+    op.create_table(
+        "lti_placements",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("platform_id", sa.Text(), nullable=False),
+        sa.Column("deployment_id", sa.Text(), nullable=False),
+        sa.Column("course_id", sa.Text(), nullable=False),
+        sa.Column("resource_link_id", sa.Text(), nullable=False),
+        sa.Column("course_title", sa.Text(), nullable=True),
+        sa.Column("title", sa.Text(), nullable=True),
+        sa.Column("exam_id", sa.Text(), nullable=True),
+        sa.Column("takes_grades", sa.Boolean(), nullable=False),
+        sa.Column("scopes", sa.JSON(), nullable=False),
+        sa.Column("line_item_url", sa.Text(), nullable=True),
+        sa.Column("line_items_url", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["exam_id"], ["exams.id"], name=op.f("fk_lti_placements_exam_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["platform_id"], ["lti_platforms.id"], name=op.f("fk_lti_placements_platform_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lti_placements")),
+        sa.UniqueConstraint(
+            "platform_id",
+            "deployment_id",
+            "course_id",
+            "resource_link_id",
+            name=op.f("uq_lti_placements_platform_id_deployment_id_course_id_resource_link_id"),
+        ),
     )
     op.create_table(
         "attempts",
@@ -383,6 +491,48 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_attempt_actions_attempt_id"), ["attempt_id"], unique=False
         )
+
+    op.create_table(
+        "outbox",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("receiver_id", sa.Text(), nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("attempt_id", sa.Text(), nullable=True),
+        sa.Column("enrolment_id", sa.Text(), nullable=True),
+        sa.Column("payload", sa.Text(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("due_at", sa.DateTime(), nullable=False),
+        sa.Column("lease_until", sa.DateTime(), nullable=True),
+        sa.Column("tried_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["attempt_id"], ["attempts.id"], name=op.f("fk_outbox_attempt_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["enrolment_id"],
+            ["enrolments.id"],
+            name=op.f("fk_outbox_enrolment_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_outbox")),
+    )
+    with op.batch_alter_table("outbox", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_outbox_attempt_id"), ["attempt_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_outbox_enrolment_id"), ["enrolment_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_outbox_receiver_id_lease_until"),
+            ["receiver_id", "lease_until"],
+            unique=False,
+        )
+        batch_op.create_index(
+            batch_op.f("ix_outbox_receiver_id_status_due_at"),
+            ["receiver_id", "status", "due_at"],
+            unique=False,
+        )
+        batch_op.create_index(batch_op.f("ix_outbox_status_id"), ["status", "id"], unique=False)
 
     op.create_table(
         "results",
