@@ -21,6 +21,7 @@ from cutline.services.attempts.model import (
 from cutline.services.attempts.sequencing import Ask, End, Evidence, next_move
 from cutline.services.banks import item_versions
 from cutline.services.exams.versions import Version
+from cutline.services.outbox import announce
 
 
 def proceed(
@@ -69,6 +70,7 @@ def finish(
     note: str | None = None,
 ) -> AttemptView:
     """Close the attempt with its next result. Earlier results stay on record."""
+    rescored = attempt.revision > 0
     attempt = records.change(
         conn,
         attempt,
@@ -81,22 +83,23 @@ def finish(
         review=None,
         reported_at=None,
     )
-    if outcome is None:
-        return AttemptView(attempt)
-    conn.execute(
-        results.insert(),
-        {
-            "attempt_id": attempt.id,
-            "revision": attempt.revision,
-            "version_id": attempt.version.id,
-            "step_count": step_count,
-            "outcome": outcome.model_dump_json(),
-            "actor": actor,
-            "note": note,
-            "created_at": now,
-        },
-    )
-    return AttemptView(attempt, result=Result(**vars(outcome), revision=attempt.revision))
+    if outcome:
+        conn.execute(
+            results.insert(),
+            {
+                "attempt_id": attempt.id,
+                "revision": attempt.revision,
+                "version_id": attempt.version.id,
+                "step_count": step_count,
+                "outcome": outcome.model_dump_json(),
+                "actor": actor,
+                "note": note,
+                "created_at": now,
+            },
+        )
+    announce(conn, "attempt.rescored" if rescored else "attempt.finished", attempt, now)
+    result = Result(**vars(outcome), revision=attempt.revision) if outcome else None
+    return AttemptView(attempt, result=result)
 
 
 def leave_incomplete(conn: Connection, attempt: Attempt, reason: str, now: datetime) -> AttemptView:
