@@ -13,13 +13,17 @@ from cutline.clock import utc_now
 from cutline.db.database import Database
 from cutline.paths import STATIC
 from cutline.settings import Settings, read_settings
-from cutline.web import health, housekeeping, problems
+from cutline.web import housekeeping, problems
+from cutline.web.api import operations
 from cutline.web.api.description import add_description
 from cutline.web.api.idempotency import KeepReplies
 from cutline.web.api.router import router as api
 from cutline.web.console.router import router as console
 from cutline.web.context import Runtime
 from cutline.web.headers import DefaultHeaders
+from cutline.web.link_limit import LinkLimit
+from cutline.web.monitoring import Monitored
+from cutline.web.take.router import router as take
 
 LARGEST_BODY = 2**20  # routes that take a file allow more
 
@@ -53,9 +57,12 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.add_middleware(KeepReplies)
+    app.add_middleware(LinkLimit)
     app.add_middleware(DefaultHeaders)
+    app.add_middleware(Monitored)
     problems.add_handlers(app)
-    app.include_router(health.router)
+    app.include_router(operations.router)
+    app.include_router(take)
     app.include_router(api)
     app.include_router(console)
     add_description(app)

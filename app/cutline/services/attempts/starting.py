@@ -1,8 +1,10 @@
 """Invite someone to an attempt, and start it."""
 
 import secrets
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection, select
 
@@ -43,23 +45,26 @@ def invite(
     if current := _current(conn, enrolment_id, now):
         return (_relaunched(conn, current, launch) if launch else current), False
     _check_attempts_left(conn, enrolment_id)
-    attempt_id = new_id()
-    conn.execute(
-        attempts.insert(),
-        {
-            "id": attempt_id,
-            "token": new_token(),
-            "enrolment_id": enrolment_id,
-            "exam_id": enrolment.exam_id,
-            "version_id": enrolment.version_id,
-            "status": "ready",
-            "seed": secrets.randbits(63),
-            "avoid": [],
-            "launch": (launch or Launch()).model_dump_json(),
-            "created_at": now,
-        },
-    )
-    return records.get(conn, attempt_id), True
+    row = ready_row(enrolment_id, enrolment.exam_id, enrolment.version_id, now, launch)
+    conn.execute(attempts.insert(), row)
+    return records.get(conn, row["id"]), True
+
+
+def ready_row(
+    enrolment_id: str, exam_id: str, version_id: str, now: datetime, launch: Launch | None = None
+) -> dict[str, Any]:
+    return {
+        "id": new_id(),
+        "token": new_token(),
+        "enrolment_id": enrolment_id,
+        "exam_id": exam_id,
+        "version_id": version_id,
+        "status": "ready",
+        "seed": secrets.randbits(63),
+        "avoid": [],
+        "launch": (launch or Launch()).model_dump_json(),
+        "created_at": now,
+    }
 
 
 def start(conn: Connection, attempt: Attempt, now: datetime) -> AttemptView:
@@ -82,6 +87,15 @@ def start(conn: Connection, attempt: Attempt, now: datetime) -> AttemptView:
         deadline=attempt.delivery.deadline(now, attempt.extra_minutes),
     )
     return progress.proceed(conn, attempt, [], now)
+
+
+def start_if_allowed(conn: Connection, token: str, now: datetime) -> AttemptView:
+    """For the start page, which says by itself why an attempt cannot start."""
+    attempt = records.lock_by_token(conn, token)
+    if attempt.version.blueprint.marking == "cutline":
+        with suppress(Conflict):
+            return start(conn, attempt, now)
+    return views.view(conn, attempt)
 
 
 def attempts_left(conn: Connection, enrolment_id: str) -> int:

@@ -1,0 +1,72 @@
+"""What an examinee is told at the end. What the exam's settings withhold is never loaded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from cutline.services.attempts import retaking, starting
+from cutline.services.attempts.model import AttemptView, Result
+from cutline.services.results.entries import entries
+from cutline.services.results.timeline import Question, question_of
+from cutline.services.results.topics import TopicScore, topic_scores
+
+# A skill is called above or below its standard only with this much probability behind it.
+SURE = 0.8
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    number: int
+    passage: str | None
+    question: Question | None
+    right: bool
+    feedback: str | None
+
+
+@dataclass(frozen=True)
+class Feedback:
+    topics: Sequence[TopicScore]
+    skills: dict[str, bool | None]  # whether each dimension meets its cut; None if too close
+    answers: Sequence[Reviewed]
+
+
+@dataclass(frozen=True)
+class Ending:
+    attempts_left: int = 0
+    has_later_attempt: bool = False
+    result: Result | None = None
+    feedback: Feedback | None = None
+
+
+def of(conn: Connection, view: AttemptView) -> Ending:
+    attempt = view.attempt
+    if attempt.status not in ("finished", "incomplete"):
+        return Ending()
+    allowed = attempt.delivery.feedback if attempt.status == "finished" else "nothing"
+    return Ending(
+        attempts_left=starting.attempts_left(conn, attempt.enrolment_id),
+        has_later_attempt=retaking.later_token(conn, attempt) is not None,
+        result=None if allowed == "nothing" else view.result,
+        feedback=_feedback(conn, view) if allowed in ("topics", "answers") else None,
+    )
+
+
+def _feedback(conn: Connection, view: AttemptView) -> Feedback:
+    attempt = view.attempt
+    given = entries(conn, attempt)
+    answers = [
+        Reviewed(number, e.item.passage, question_of(e), bool(e.right), e.item.feedback)
+        for number, e in enumerate(given, start=1)
+        if e.scored and attempt.delivery.feedback == "answers"
+    ]
+    has_one_cut = len(attempt.version.blueprint.levels) == 2
+    dimensions = (view.result and has_one_cut and view.result.dimensions) or {}
+    skills = {name: _meets_cut(each["above_cut"]) for name, each in dimensions.items()}
+    return Feedback(
+        topic_scores(attempt.version, given), skills if len(skills) > 1 else {}, answers
+    )
+
+
+def _meets_cut(chance: float | None) -> bool | None:
+    return None if chance is None or 1 - SURE < chance < SURE else chance >= SURE

@@ -1,0 +1,81 @@
+"""Take a step's answers from a page, which knows items only by their position."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from cutline.errors import Conflict
+from cutline.items.item import Answer, Item
+from cutline.items.numbers import readings
+from cutline.services.attempts import answering, records, views
+from cutline.services.attempts.answering import LONGEST_ANSWER, Answers
+from cutline.services.attempts.model import AttemptView
+
+Fault = Literal["missing", "unreadable_number", "too_long"]
+Event = Literal[
+    "stored", "repeated", "already_answered", "wrong_step", "too_late", "time_left", "went_back"
+]
+
+
+@dataclass(frozen=True)
+class Submission:
+    number: int
+    given: Mapping[int, Sequence[str]]  # by the item's position, from 1, with no blank values
+    skip: bool = False  # the examinee means to leave the rest unanswered
+    time_up: bool = False  # the countdown sent it, not the examinee
+
+
+@dataclass(frozen=True)
+class Receipt:
+    view: AttemptView
+    event: Event | None = None
+    faults: Mapping[int, Fault] = field(default_factory=dict)  # why nothing was stored
+
+
+def submit(conn: Connection, token: str, sent: Submission, now: datetime) -> Receipt:
+    attempt = records.lock_by_token(conn, token)
+    steps = records.steps(conn, attempt.id)
+    if not 1 <= sent.number <= len(steps):
+        return Receipt(views.view(conn, attempt), "wrong_step")
+    step = steps[sent.number - 1]
+    pending = views.pending(conn, step)
+
+    answers: dict[str, Answer] = {}
+    faults: dict[int, Fault] = {}
+    for position, shown in enumerate(pending.items, start=1):
+        values = sent.given.get(position, ())
+        fault = _fault(shown.item, values)
+        name = step.shown.items[position - 1].name
+        answers[name] = None if fault else list(values) if shown.options else values[0]
+        if fault and not (sent.skip and fault == "missing"):
+            faults[position] = fault
+
+    if not step.answered_at and attempt.status == "open":
+        unchanged = AttemptView(attempt, pending)
+        if attempt.deadline is None or now < attempt.deadline:
+            if sent.time_up:  # staff added time after the page was drawn
+                return Receipt(unchanged, "time_left")
+            if faults:
+                return Receipt(unchanged, faults=faults)
+        elif not sent.skip and not any(answers.values()):
+            return Receipt(unchanged)
+
+    try:
+        view = answering.answer_locked(conn, attempt, steps, sent.number, Answers(answers), now)
+    except Conflict:
+        event: Event = "already_answered" if step.answered_at else "too_late"
+        return Receipt(views.view(conn, attempt), event)
+    return Receipt(view, "repeated" if step.answered_at else "stored")
+
+
+def _fault(item: Item, values: Sequence[str]) -> Fault | None:
+    if not values:
+        return "missing"
+    if len(values[0]) > LONGEST_ANSWER:
+        return "too_long"
+    if item.type == "number" and not readings(values[0]):
+        return "unreadable_number"
+    return None

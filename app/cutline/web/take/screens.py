@@ -1,0 +1,72 @@
+"""The page that an attempt shows now."""
+
+from datetime import datetime
+from typing import Literal
+
+from fastapi.responses import HTMLResponse
+
+from cutline.errors import Conflict
+from cutline.services.attempts import ending, starting
+from cutline.services.attempts.model import Attempt, AttemptView
+from cutline.services.attempts.submitting import Receipt, Submission
+from cutline.services.exams.delivery import Delivery
+from cutline.web.attempts import up_to_date
+from cutline.web.context import Runtime
+from cutline.web.headers import content_policy
+from cutline.web.languages import render
+
+Window = Literal["open", "early", "late"]
+
+_STATUSES = {"already_answered": 409, "wrong_step": 409, "too_late": 409}
+
+
+def address(view: AttemptView) -> str:
+    """Each step has an address of its own, which is how Back and a stale tab are recognised."""
+    link = f"/take/{view.attempt.token}"
+    return f"{link}/steps/{view.step.number}" if view.step else link
+
+
+def seconds_left(attempt: Attempt, now: datetime) -> float | None:
+    return (attempt.deadline - now).total_seconds() if attempt.deadline else None
+
+
+def window(delivery: Delivery, now: datetime, extra_minutes: int = 0) -> Window:
+    try:
+        delivery.check_open(now, extra_minutes)
+    except Conflict as refusal:
+        return "early" if refusal.code == "exam_not_open_yet" else "late"
+    return "open"
+
+
+async def screen(
+    context: Runtime, receipt: Receipt, sent: Submission | None = None
+) -> HTMLResponse:
+    view = await up_to_date(context, receipt.view)
+    attempt, now = view.attempt, context.now()
+    left = seconds_left(attempt, now)
+    values: dict[str, object]
+    if attempt.version.blueprint.marking == "caller":
+        template, values = "elsewhere", {}
+    elif view.step and (left is None or left > 0):
+        kept = sent.given if sent and sent.number == view.step.number else {}
+        template = "step"
+        values = {"step": view.step, "seconds_left": left, "given": kept, "faults": receipt.faults}
+    else:
+        values = {"window": window(attempt.delivery, now, attempt.extra_minutes)}
+        if attempt.status == "ready":
+            template = "start"
+            values["attempts_left"] = await context.db.read(
+                starting.attempts_left, attempt.enrolment_id
+            )
+        else:
+            template = "end"
+            values["ending"] = await context.db.read(ending.of, view)
+
+    link = f"/take/{attempt.token}"
+    values |= {"attempt": attempt, "title": attempt.title, "event": receipt.event}
+    values |= {"link": link, "media": f"{link}/media/", "address": address(view)}
+    return HTMLResponse(
+        render(attempt.delivery.language, f"take/{template}.html", values),
+        422 if receipt.faults else _STATUSES.get(receipt.event or "", 200),
+        {"Content-Security-Policy": content_policy(attempt.launch.frame_origins)},
+    )
