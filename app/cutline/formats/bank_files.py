@@ -83,7 +83,7 @@ def _read_file(data: bytes, filename: str, mapping: Mapping[str, str], reading: 
             raise InvalidInput(
                 f"{filename} has no columns, GIFT answers or ANSWER lines. {_FORMATS}."
             )
-        read_bank_tables([table_of(grid, filename, is_known)], mapping, reading)
+        read_bank_tables([table_of(grid, filename, is_known, reading.warnings)], mapping, reading)
     elif aiken * 2 > gift or filename.lower().endswith(".aiken"):
         read_aiken(text, reading)
     else:

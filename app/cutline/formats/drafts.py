@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 from cutline.errors import InvalidInput
 from cutline.formats.reading import Reading
 from cutline.formats.tables import name_of
-from cutline.items.html import media_in, text_of
+from cutline.items.html import media_in
 from cutline.items.item import OPTION_IDS, Item, NumberRange, Option
 from cutline.items.markup import tidy
+from cutline.items.plain import text_of
 
 T = TypeVar("T")
 Marking = dict[str, Any]  # the fields of an Item that say how it is answered and marked
@@ -44,7 +45,7 @@ def item(name: str, html: str, marking: Marking, **fields: Any) -> Item:
     for label in ("topic", "testlet", "dimension"):
         fields[label] = name_of(tidy(fields.get(label) or "")) or None
     for part in ("passage", "feedback"):
-        fields[part] = fields[part] if text_of(fields.get(part) or "") else None
+        fields[part] = fields[part] if fields.get(part) and text_of(fields[part]) else None
     parts = (
         html,
         fields["passage"],

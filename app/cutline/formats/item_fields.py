@@ -12,10 +12,11 @@ from cutline.formats.option_keys import Style, meanings, settle
 from cutline.formats.reading import Reading
 from cutline.formats.tables import heading_key, name_of, truth
 from cutline.items.formulas import with_latex
-from cutline.items.html import STORED_MEDIA, escape, text_of
+from cutline.items.html import STORED_MEDIA, escape
 from cutline.items.item import OPTION_IDS, Item
 from cutline.items.markup import Markup, tidy
 from cutline.items.numbers import read_number, read_range, readings
+from cutline.items.plain import text_of
 
 Fields = Mapping[str, str]
 
@@ -39,6 +40,7 @@ _FORMATS: dict[str, Markup] = {
 _DIFFICULTIES = {
     "easy": "easy", "medium": "medium", "moderate": "medium", "hard": "hard", "difficult": "hard",
 }  # fmt: skip
+_OPTIONS = frozenset(OPTION_IDS)
 _FLAGS = ("shuffle", "case_sensitive", "wildcards")
 _LIST_ENTRY = re.compile(r"(?:\\[|\\]|[^|])+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
@@ -105,7 +107,7 @@ def label_fields(item: Item) -> dict[str, str]:
 
 
 def options_in(fields: Fields) -> dict[str, str]:
-    return {id: fields[id] for id in OPTION_IDS if fields.get(id)}
+    return {id: fields[id] for id in sorted(fields.keys() & _OPTIONS) if fields[id]}
 
 
 def read_item(
@@ -177,10 +179,12 @@ def _chosen(
     answer, options = fields["answer"], options_in(fields)
     if len(options) < 2:
         raise InvalidInput("it has fewer than two options")
-    found = meanings(answer, options)
-    if not found:
+    if answer in options and not habit["text"]:
+        key = frozenset(answer)
+    elif found := meanings(answer, options):
+        key = settle(answer, found, habit)
+    else:
         raise InvalidInput(f"its answer, “{answer[:60]}”, names none of {', '.join(options)}")
-    key = settle(answer, found, habit)
     any_one = kind == "choice" and "|" in answer
     if kind == "choice" and len(key) > 1 and not any_one:
         raise InvalidInput(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from cutline.errors import InvalidInput
 from cutline.formats.tables import NOT_AVAILABLE, Table, heading_key, truth
-from cutline.items.numbers import read_number
+from cutline.items.numbers import read_number, readings
 
 if TYPE_CHECKING:
     from cutline.engine.parameters import ItemParameters
@@ -111,6 +111,7 @@ def parameter_columns(
     table: Table, header: Sequence[str], *, bare_letters: bool
 ) -> ParameterColumns | None:
     columns = ParameterColumns(table)
+    bare_letters = bare_letters and not _letters_are_options(table, header)
     names = _ANYWHERE | _WITHOUT_TEXT if bare_letters else _ANYWHERE
     if bare_letters and {"discrimination", "slope"} & set(map(heading_key, header)):
         names = names | {"difficulty": "b"}
@@ -125,16 +126,23 @@ def parameter_columns(
             continue
         if group.setdefault(name, index) != index:
             raise InvalidInput(f"{table.filename} has two columns for “{heading}”. Remove one.")
-    if _are_options(columns):
-        return None
     return columns if _settle_model(columns) else None
 
 
-def _are_options(columns: ParameterColumns) -> bool:
-    """A, B, C beside a key are options, even when the question's own heading is unknown."""
-    table = columns.table
-    has_key = table.column(("answer", "correct", "correctanswer")) is not None
-    return has_key and "b" in columns.single and table.header[columns.single["b"]] == "B"
+def _letters_are_options(table: Table, header: Sequence[str]) -> bool:
+    """A, B, C may be options under a question whose own heading is unknown."""
+    keys = list(map(heading_key, header))
+    if "irtb" in keys or ("B" in header and {"answer", "correct", "correctanswer"} & set(keys)):
+        return True
+
+    def mostly_outside(letter: str, low: float, high: float) -> bool:
+        cells = [row[keys.index(letter)] for _, row in table.rows[:50]] if letter in keys else []
+        values = [readings(cell.removesuffix("%")) for cell in cells if cell]
+        return sum(not (found and low <= found[0] <= high) for found in values) > len(values) / 2
+
+    has_prose = any(cell.count(" ") >= 2 for _, cells in table.rows[:5] for cell in cells)
+    is_text = mostly_outside("a", -_LIMIT, _LIMIT) and mostly_outside("b", -_LIMIT, _LIMIT)
+    return is_text or (has_prose and (mostly_outside("b", -10, 10) or mostly_outside("c", 0, 1)))
 
 
 def _settle_model(columns: ParameterColumns) -> bool:

@@ -15,7 +15,7 @@ from cutline.errors import InvalidInput
 from cutline.formats import limits
 from cutline.formats.archives import Damaged
 from cutline.formats.media import Media, media_of
-from cutline.formats.tables import name_of
+from cutline.formats.tables import Spellings, name_of
 from cutline.formats.text import listed
 from cutline.items.item import Item
 from cutline.items.marking import first_option_chance
@@ -142,6 +142,7 @@ class Reading:
     def finish(self) -> list[Item]:
         """Name the items, join those that share a passage, and sum up the warnings."""
         self._name_items()
+        self._unify_labels()
         self._join_testlets()
         items = [entry.item for entry in self.entries]
         used = {digest for item in items for digest in item.media}
@@ -181,6 +182,13 @@ class Reading:
                 seen[name] += 1
             if name != item.name:
                 entry.item = item.model_copy(update={"name": name})
+
+    def _unify_labels(self) -> None:
+        for label in ("topic", "dimension"):
+            spellings = Spellings()
+            for entry in self.entries:
+                if (text := getattr(entry.item, label)) and spellings.of(text) != text:
+                    entry.item = entry.item.model_copy(update={label: spellings.of(text)})
 
     def _join_testlets(self) -> None:
         loose = Counter(entry.item.passage for entry in self.entries if not entry.item.testlet)

@@ -7,7 +7,15 @@ from cutline.errors import InvalidInput
 from cutline.formats import limits
 from cutline.formats.grids import Row
 from cutline.formats.rosters import PERSON_HEADINGS
-from cutline.formats.tables import NOT_AVAILABLE, Table, among, heading_key, name_of, read_table
+from cutline.formats.tables import (
+    NOT_AVAILABLE,
+    Spellings,
+    Table,
+    among,
+    heading_key,
+    name_of,
+    read_table,
+)
 from cutline.formats.text import listed
 from cutline.items.markup import tidy
 from cutline.items.numbers import readings
@@ -126,13 +134,12 @@ def _sheet(table: Table, examinees: list[str], columns: dict[str, tuple[str, ...
 
 
 def _labels(table: Table, heading: str) -> tuple[str | None, ...] | None:
-    """A column of levels or groups, in which Pass and pass are the same."""
     index = table.column([heading])
     if index is None:
         return None
-    spellings: dict[str, str | None] = dict.fromkeys(("", *NOT_AVAILABLE))
+    spellings = Spellings(dict.fromkeys(NOT_AVAILABLE | {""}, ""))
     names = (name_of(tidy(cells[index])) for _, cells in table.rows)
-    labels = tuple(spellings.setdefault(name.casefold(), name) for name in names)
+    labels = tuple(spellings.of(name) or None for name in names)
     return labels if any(labels) else None
 
 

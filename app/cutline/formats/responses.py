@@ -16,15 +16,14 @@ from cutline.formats.response_sheets import NOT_SHOWN, Sheet, read_sheet
 from cutline.formats.tables import NOT_AVAILABLE, heading_key, truth
 from cutline.formats.text import listed
 from cutline.items.item import Item
+from cutline.items.numbers import readings
 
 Blanks = Literal["wrong", "not-given"]
 Counts = dict[str, Counter[str]]  # how often each answer stands in each column
 
 # Below this share of blanks, they are as likely to be skipped items as items never given.
 _NEARLY_COMPLETE = 0.1
-_SCORES = {"1": True, "1.0": True, "1.00": True, "1,0": True, "1,00": True, "correct": True}
-_SCORES |= {"0": False, "0.0": False, "0.00": False, "0,0": False, "0,00": False}
-_SCORES |= {"incorrect": False, "right": True, "wrong": False}
+_WORDS = {"correct": True, "right": True, "incorrect": False, "wrong": False}
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,10 @@ def _answers(cells: tuple[str, ...]) -> Counter[str]:
 
 
 def _score(cell: str) -> bool | None:
-    return _SCORES.get(cell.casefold(), truth(cell) if len(cell) > 1 else None)
+    if (values := readings(cell)) and values[0] in (0, 1):
+        return values[0] == 1
+    # A lone T or F may be an option's letter.
+    return _WORDS.get(cell.casefold(), truth(cell) if len(cell) > 1 else None)
 
 
 def _unscored(answers: Counter[str]) -> int:
@@ -291,6 +293,10 @@ def _responses(
         if choices is not None:
             picked = dict.fromkeys(values, NOT_GIVEN) | (column.choices or {})
             choices[:, index] = list(map(picked.__getitem__, cells))
+    if absent := [
+        sheet.examinees[row] for row in np.flatnonzero((scores == NOT_GIVEN).all(axis=1))
+    ]:
+        warnings.append(f"These examinees have no answers: {listed(absent)}.")
     options = tuple(column.options for column in marked.values()) if has_choices else None
     return Responses(
         tuple(marked), tuple(sheet.examinees), scores, sheet.levels, sheet.groups, choices, options

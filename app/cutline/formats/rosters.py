@@ -31,6 +31,8 @@ _HEADINGS = PERSON_HEADINGS | {
     "extra_minutes": ["extraminutes", "extratime", "extratimeminutes", "extratimemin"]
 }
 _EMAIL = re.compile(r"[^@\s,;<>]+@[^@\s,;<>]+")
+_TYPED = "The list"
+_AROUND_NAMES = ' \t,;<>"'
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,36 @@ class RosterEntry:
 
 def read_roster(data: bytes, filename: str) -> list[RosterEntry]:
     known = {heading for headings in _HEADINGS.values() for heading in headings}
-    table = read_table(data, filename, among(known), [])
+    return _entries(read_table(data, filename, among(known), []))
+
+
+def read_typed_roster(text: str) -> list[RosterEntry]:
+    """A table pasted with its header, or one person a line: a name, an email address or both."""
+    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
+    if not lines:
+        raise InvalidInput("Type or paste at least one name, or choose a file.")
+    headings = {heading for headings in PERSON_HEADINGS.values() for heading in headings}
+    if any(map(among(headings), re.split(r"[,;\t]", lines[0][1]))):
+        return read_roster(text.encode(), _TYPED)
+    rows = [(number, person) for number, line in lines for person in _people_on(line)]
+    table = Table(_TYPED, None, ["name", "email"], rows, decimal_comma=False)
+    for number, (name, _) in rows:
+        if len(re.findall("[,;]", name)) > 1:
+            raise table.error(number, "put one person on each line, or add a row of headings")
+    return _entries(table)
+
+
+def _people_on(line: str) -> list[list[str]]:
+    """A line copied from a mail program can hold many people, each name before its address."""
+    *addressed, rest = re.split(rf"(?<![^\s,;<>])({_EMAIL.pattern})", line)
+    people = [[name, email] for name, email in zip(addressed[::2], addressed[1::2], strict=True)]
+    people = people or [["", ""]]
+    people[-1][0] = f"{people[-1][0].strip(_AROUND_NAMES)} {rest.strip(_AROUND_NAMES)}"
+    return [[name.strip(_AROUND_NAMES), email] for name, email in people]
+
+
+def _entries(table: Table) -> list[RosterEntry]:
+    filename = table.filename
     refuse_over(MAX_PEOPLE, len(table.rows), filename, "people")
     found = {column: table.column(headings) for column, headings in _HEADINGS.items()}
     columns = {column: index for column, index in found.items() if index is not None}

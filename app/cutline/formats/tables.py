@@ -10,10 +10,12 @@ from cutline.errors import InvalidInput
 from cutline.formats import limits
 from cutline.formats.grids import Grid, Row, read_grids
 from cutline.formats.text import listed
+from cutline.items.marking import comparable
 
 IsKnown = Callable[[str], bool]  # whether a heading is one that the caller understands
 
 _ROWS_SEARCHED = 30
+_TOTAL = re.compile(r"(?i)(?:grand )?totals?:?")
 _YES = frozenset({"1", "1.0", "yes", "y", "true", "t", "wahr", "vrai", "verdadero", "ja", "oui"})
 _NO = frozenset({"0", "0.0", "no", "n", "false", "f", "falsch", "faux", "falso", "nein", "non"})
 NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "nan", "null", "<na>", "."})
@@ -67,6 +69,13 @@ def name_of(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
+class Spellings(dict[str, str]):
+    """Labels such as topics and levels, in which “Pass” and “pass.” are one: the first is kept."""
+
+    def of(self, label: str) -> str:
+        return self.setdefault(comparable(label).rstrip("."), label)
+
+
 def truth(cell: str) -> bool | None:
     word = cell.casefold().rstrip(".")
     return True if word in _YES else False if word in _NO else None
@@ -77,7 +86,7 @@ def read_tables(data: bytes, filename: str, is_known: IsKnown, warnings: list[st
     grids = [grid for grid in read_grids(data, filename, warnings) if grid.rows]
     if not grids:
         raise InvalidInput(f"{filename} is empty.")
-    return [table_of(grid, filename, is_known, named=len(grids) > 1) for grid in grids]
+    return [table_of(grid, filename, is_known, warnings, named=len(grids) > 1) for grid in grids]
 
 
 def read_table(data: bytes, filename: str, is_known: IsKnown, warnings: list[str]) -> Table:
@@ -96,16 +105,25 @@ def read_table(data: bytes, filename: str, is_known: IsKnown, warnings: list[str
     return table
 
 
-def table_of(grid: Grid, filename: str, is_known: IsKnown, *, named: bool = False) -> Table:
+def table_of(
+    grid: Grid, filename: str, is_known: IsKnown, warnings: list[str], *, named: bool = False
+) -> Table:
     start = _header_index(grid.rows[:_ROWS_SEARCHED], is_known)
     header = grid.rows[start][1]
     # Pasting several exports together repeats the header.
-    rows = [row for row in grid.rows[start + 1 :] if row[1] != header]
+    rows = [row for row in grid.rows[start + 1 :] if row[1] != header and not _is_rule(row[1])]
+    if len(rows) > 1 and _TOTAL.fullmatch(rows[-1][1][0]):
+        warnings.append(f"Row {rows.pop()[0]} is a total, and was left out.")
     limits.refuse_over(limits.MAX_CELLS, len(rows) * len(header), filename, "cells")
     for _, cells in rows:
         cells.extend([""] * (len(header) - len(cells)))
     sheet = grid.sheet if named else None
     return Table(filename, sheet, list(map(name_of, header)), rows, grid.decimal_comma)
+
+
+def _is_rule(cells: list[str]) -> bool:
+    """A line drawn across a table, or the fence around one pasted from a chat."""
+    return cells[0].startswith(("```", "---", "===")) and not "".join(cells).strip("`-= ")
 
 
 def _header_index(rows: list[Row], is_known: IsKnown) -> int:

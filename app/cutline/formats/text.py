@@ -1,6 +1,8 @@
 """Bytes to text, and lists of things for messages."""
 
+import re
 from collections.abc import Sequence
+from itertools import islice
 
 import chardetng_py
 import webencodings
@@ -8,12 +10,16 @@ import webencodings
 from cutline.errors import InvalidInput
 from cutline.formats.limits import refuse_large_upload
 
+_BEYOND_ASCII = re.compile(rb"(?m)^[^\n\x80-\xff]*+[\x80-\xff].*\n?")
+
 
 def decode(data: bytes, filename: str, warnings: list[str] | None = None) -> str:
     """Read text as a browser would, with one kind of line end."""
     refuse_large_upload(data, filename)
     text: str
-    text, encoding = webencodings.decode(data, chardetng_py.detect(data, allow_utf8=True))
+    # The detector is slow, and only the lines beyond ASCII tell it anything.
+    sample = b"".join(line[0] for line in islice(_BEYOND_ASCII.finditer(data), 2000))
+    text, encoding = webencodings.decode(data, chardetng_py.detect(sample, allow_utf8=True))
     if text.count("\0") > len(text) // 100 or "\ufffd\ufffd" in text or text.startswith("%PDF"):
         raise InvalidInput(f"{filename} cannot be read as text. Save it as UTF-8 text or as xlsx.")
     if warnings is not None and not encoding.name.startswith("utf"):
@@ -21,6 +27,8 @@ def decode(data: bytes, filename: str, warnings: list[str] | None = None) -> str
             f"{filename} does not say how its letters are encoded, and was read as "
             f"{encoding.name}. If accents look wrong, save it as UTF-8."
         )
+    if warnings is not None and "\ufffd" in text:
+        warnings.append(f"Some letters in {filename} are damaged, and show as \ufffd.")
     if not text.strip():
         raise InvalidInput(f"{filename} is empty.")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")

@@ -7,7 +7,8 @@ from html import unescape
 
 from math_core import LatexError, LatexToMathML
 
-from cutline.items.html import as_tree, escape, sanitise, text_of
+from cutline.items.html import as_tree, escape, sanitise
+from cutline.items.plain import text_of
 
 # A body stops at the next opener, so unclosed delimiters cost linear time.
 _FORMULA = re.compile(

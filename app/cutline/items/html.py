@@ -5,7 +5,6 @@ text), which is what lets the patterns here tell a tag from text that looks like
 """
 
 import re
-from html import unescape
 
 import nh3
 from lxml import etree
@@ -77,16 +76,11 @@ _CLEANER = nh3.Cleaner(
     ),
 )
 
-# Stand-ins that carry kept white space through the collapsing of the rest.
-_KEEP = str.maketrans(" \n\t", "\1\2\3")
-_RESTORE = str.maketrans("\1\2\3\4", " \n\t\n")
-_BOUNDARY = "\4"
-_OPERATORS = {"mfrac": "/", "msup": "^", "msub": "_"}
-
 
 def sanitise(html: str) -> str:
     """Keep what is safe to show. Only stored media can be referred to."""
-    return _EMPTY_STYLE.sub(r"\1", _CLEANER.clean(html))
+    html = _CLEANER.clean(html)
+    return _EMPTY_STYLE.sub(r"\1", html) if ' style=""' in html else html
 
 
 def with_media_prefix(html: str, prefix: str) -> str:
@@ -115,45 +109,3 @@ def as_tree(html: str) -> etree._Element:
         return etree.fromstring(f"<div>{xml}</div>")
     except etree.XMLSyntaxError:
         raise InvalidInput("its markup is nested too deeply, or is not text") from None
-
-
-def text_of(html: str) -> str:
-    """Safe HTML as plain text, with formulas in LaTeX and pictures as their descriptions."""
-    if "<" not in html:
-        return unescape(" ".join(filter(None, re.split("[ \t\n]", html)))).strip()
-    text = re.sub("[ \t\n]+", " ", _text(as_tree(html), keep_spaces=False))
-    text = re.sub(" ?\4[ \4]*", _BOUNDARY, text)
-    return re.sub(" ?\2 ?", "\2", text).translate(_RESTORE).strip()
-
-
-def _text(element: etree._Element, *, keep_spaces: bool) -> str:
-    tag = element.tag
-    if tag == "br":
-        return "\2"
-    if tag in ("img", "audio", "video"):
-        description = element.get("alt") or f"[{'image' if tag == 'img' else tag}]"
-        return "" if description == (element.tail or "").strip() else description
-    if tag == "math":
-        return _formula_text(element)
-    keep_spaces = keep_spaces or tag == "pre" or "white-space:pre" in element.get("style", "")
-    table = _KEEP if keep_spaces else {}
-    text = (element.text or "").translate(table)
-    for child in element:
-        text += _text(child, keep_spaces=keep_spaces) + (child.tail or "").translate(table)
-    if tag == "sup" and text.lstrip("-−").isdigit():
-        return f"^{text}"
-    if tag in ("td", "th"):
-        return f"{text} "
-    return f"{_BOUNDARY}{text}{_BOUNDARY}" if tag in BLOCKS else text
-
-
-def _formula_text(element: etree._Element) -> str:
-    if latex := element.findtext("semantics/annotation[@encoding='application/x-tex']"):
-        return rf"\[{latex}\]" if element.get("display") == "block" else rf"\({latex}\)"
-    parts = [_formula_text(child) for child in element if child.tag != "annotation"]
-    if operator := _OPERATORS.get(str(element.tag)):
-        return operator.join(part if part.isalnum() else f"({part})" for part in parts)
-    if element.tag == "mroot" and len(parts) == 2:
-        return f"({parts[0]})^(1/{parts[1]})"
-    text = (element.text or "").strip() + "".join(parts)
-    return f"√({text})" if element.tag == "msqrt" else text

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 Markup = Literal["text", "html", "markdown"]
 
 MAX_TAGS = 20_000
+MAX_DEPTH = 60
+_TOO_DEEP = etree.XPath(f"boolean(.{'/*' * (MAX_DEPTH + 1)})")
 
 # Neither XML nor PostgreSQL can hold these.
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -27,7 +29,7 @@ _LINE_END = re.compile("\r\n?|[\x0b\x0c]")
 _PREFIX = re.compile(r"(</?)[A-Za-z][\w.-]{0,20}:(?=m[a-z]|semantics|annotation|none|svg)")
 _INLINE_SVG = re.compile(r"<svg\b(?:(?!<svg\b).)*?</svg>", re.DOTALL | re.IGNORECASE)
 _NEEDS_SETTLING = re.compile(
-    rf"<(?:{'|'.join(EMBED_ATTRIBUTES)})\b|\bhidden\b|display\s*:|\bstyle\s*=", re.IGNORECASE
+    rf"<(?:svg|{'|'.join(EMBED_ATTRIBUTES)})\b|<[^<]*?(?:hidden|display\s*:)", re.IGNORECASE
 )
 _BLANK_LINES_IN_PRE = re.compile(r"(<pre\b[^>]*>)\n+")
 _MARKDOWN_FORMULA = re.compile(
@@ -71,14 +73,19 @@ def _from_html(html: str, surroundings: Surroundings) -> str:
         return safe.escape(html)
     if html.count("<") > MAX_TAGS:
         raise InvalidInput(f"one of its texts has more than {MAX_TAGS:,} tags")
-    html = _INLINE_SVG.sub(_svg_as_image, _PREFIX.sub(r"\1", html))
-    if _NEEDS_SETTLING.search(html):
+    if ":" in html:
+        html = _PREFIX.sub(r"\1", html)
+    if _NEEDS_SETTLING.search(html) or html.count("<") > MAX_DEPTH:
+        html = _INLINE_SVG.sub(_svg_as_image, html)
         tree = safe.as_tree(tidy(_FIRST_PASS.clean(html)))
+        if _TOO_DEEP(tree):
+            raise InvalidInput(f"its markup is nested more than {MAX_DEPTH} deep")
         settle_embeds(tree, surroundings)
         html = etree.tostring(tree, method="html", encoding="unicode")[
             len("<div>") : -len("</div>")
         ]
-    return tidy(_BLANK_LINES_IN_PRE.sub(r"\1", safe.sanitise(html)))
+    html = safe.sanitise(html)
+    return tidy(_BLANK_LINES_IN_PRE.sub(r"\1", html) if "<pre" in html else html)
 
 
 def _svg_as_image(found: re.Match[str]) -> str:
