@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from cutline.errors import InvalidInput
+
+Model = TypeVar("Model", bound=BaseModel)
 
 Name = Annotated[
     str,
@@ -37,3 +41,11 @@ def describe_faults(faults: Sequence[Mapping[str, Any]]) -> str:
         message = fault["msg"].removeprefix("Value error, ").rstrip(".")
         sentences.append(f"{place}: {message}." if place else f"{message}.")
     return " ".join(sentences)
+
+
+def checked(model: type[Model], values: Mapping[str, Any]) -> Model:
+    """Validate values that a service has merged, whose parts were each valid alone."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise InvalidInput(describe_faults(error.errors())) from None

@@ -1,6 +1,6 @@
 """Exams, their frozen versions, and the people who may sit them."""
 
-from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, Table, UniqueConstraint
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table, UniqueConstraint
 
 from cutline.db.columns import Moment, Words, metadata
 
@@ -59,4 +59,5 @@ enrolments = Table(
     Column("extra_attempts", Integer, nullable=False, default=0),
     Column("resume_code", Words, unique=True),  # for someone who came by the open link
     UniqueConstraint("exam_id", "placement", "examinee_id"),
+    Index(None, "exam_id", "id"),
 )

@@ -45,7 +45,7 @@ def next_move(version: Version, seed: int, avoid: Sequence[str], evidence: Evide
         )
 
     assert version.procedure is not None
-    barred = (*form.dropped, *_enemies_of_trials(form, evidence))
+    barred = (*form.dropped, *evidence.trials, *_enemies_of_trials(form, evidence))
     turn = advance(version.procedure, seed, evidence.scored, avoid, barred)
     if turn.items:
         trial = _due_trial(version, form, seed, evidence)

@@ -1,15 +1,16 @@
 """When and how an exam may be sat. Unlike a version, these settings can change at any time."""
 
 from datetime import datetime, timedelta
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, AwareDatetime, Field, model_validator
 
-from cutline.errors import Conflict
+from cutline.errors import Conflict, InvalidInput
 from cutline.services.values import Value
 
 Language = Literal["en", "es", "ar"]
+Window = Literal["not_open_yet", "open", "closed"]
 
 
 def _known_zone(name: str) -> str:
@@ -60,6 +61,11 @@ class Delivery(Value):
             raise ValueError("The closing time must come after the opening time.")
         return self
 
+    def window(self, now: datetime) -> Window:
+        if self.opens_at and now < self.opens_at:
+            return "not_open_yet"
+        return "closed" if self.closes_at and now >= self.closes_at else "open"
+
     def check_open(self, now: datetime, extra_minutes: int = 0) -> None:
         if self.opens_at and now < self.opens_at:
             raise Conflict("This exam has not opened yet.", code="exam_not_open_yet")
@@ -71,3 +77,26 @@ class Delivery(Value):
         if self.time_limit_minutes:
             ends.append(started_at + timedelta(minutes=self.time_limit_minutes))
         return min(ends) + timedelta(minutes=extra_minutes) if ends else None
+
+    def check_levels(self, levels: tuple[str, ...]) -> None:
+        if unknown := (self.messages.keys() | self.grades.keys()) - set(levels):
+            raise InvalidInput(
+                f"There is a message or grade for '{min(unknown)}', which is not a level of this "
+                f"exam ({', '.join(levels) or 'it has none'})."
+            )
+        if levels and self.grades.get(levels[0]):
+            raise InvalidInput(
+                f"The grade for '{levels[0]}' must be 0: an LMS may take any more as a pass."
+            )
+
+    def by_new_levels(self, old: tuple[str, ...], new: tuple[str, ...]) -> dict[str, Any]:
+        """The messages and grades for a version whose levels were renamed, added or removed."""
+        same_count = len(old) == len(new)
+        renamed = dict(zip(old, new, strict=True)) if same_count else {name: name for name in new}
+        grades = {renamed[name]: grade for name, grade in self.grades.items() if name in renamed}
+        return {
+            "messages": {renamed[n]: text for n, text in self.messages.items() if n in renamed},
+            "grades": {
+                name: grade for name, grade in grades.items() if name != new[0] or not grade
+            },
+        }

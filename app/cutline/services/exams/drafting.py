@@ -3,56 +3,30 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-from pydantic import Field, model_validator
+from scipy.special import bdtrc
 
-from cutline.engine import Design, publish
+from cutline.engine import publish
 from cutline.engine.calibration.levels import describe_totals, level_names, totals_needed
+from cutline.engine.design import unsupported
 from cutline.engine.parameters import Calibration
+from cutline.engine.publishing import WORRYING_PASS_RATE
 from cutline.errors import InvalidInput
+from cutline.formats.text import listed
 from cutline.items.item import Item
 from cutline.items.marking import first_option_chance, guess_chance
 from cutline.services.banks.calibrations import StoredCalibration
 from cutline.services.banks.item_versions import ItemVersion
 from cutline.services.exams.blueprint import Adaptive, Blueprint, Fixed, Marking, Testlet
-from cutline.services.values import Name, Value
+from cutline.services.exams.content import Content
+from cutline.services.exams.pass_marks import with_pass_mark
+from cutline.services.exams.presets import with_preset
 
-NAMES_LISTED = 10
-
-
-class Content(Value):
-    """What an exam version is made from."""
-
-    calibration_id: str | None = Field(None, description="Makes an adaptive exam.")
-    design: Design | None = None
-    trial_rate: float = Field(
-        0.0, ge=0, le=1, description="Unscored, uncalibrated items to give for each scored one."
-    )
-    include_withheld: tuple[str, ...] = Field(
-        (), description="Items to use although the calibration found that they work backwards."
-    )
-    bank_id: str | None = Field(None, description="Makes a fixed exam or pilot.")
-    cut_scores: tuple[float | str, ...] = Field(
-        (), description='For a fixed exam: totals such as 117, or shares such as "70%".'
-    )
-    levels: tuple[Name, ...] = Field((), description="A fixed exam's levels, lowest first.")
-    item_count: int | None = Field(
-        None, ge=1, description="Give each examinee of a fixed exam a random subset of this size."
-    )
-    marking: Marking | None = Field(
-        None, description="`cutline` by default; `caller` for a bank without text."
-    )
-
-    @model_validator(mode="after")
-    def _adaptive_or_fixed(self) -> Self:
-        if (self.calibration_id is None) == (self.bank_id is None):
-            raise ValueError("Give either calibration_id (adaptive) or bank_id (fixed).")
-        if self.calibration_id is not None and (self.cut_scores or self.levels or self.item_count):
-            raise ValueError("cut_scores, levels and item_count are for a fixed exam (bank_id).")
-        if self.bank_id is not None and (self.design or self.trial_rate or self.include_withheld):
-            raise ValueError("design, trial_rate and include_withheld need a calibration_id.")
-        return self
+# Adaptive selection never gives some items, so those with few answers ride as trial items too.
+FEW_ANSWERS = 10
+# A shorter quiz can be guessed whatever its pass mark.
+SHORTEST_GUARDED = 10
 
 
 @dataclass(frozen=True)
@@ -66,13 +40,13 @@ def draft_fixed(content: Content, versions: Mapping[str, ItemVersion]) -> Draft:
     items = [version.item for version in versions.values()]
     length = content.item_count or len(items)
     if not 0 < length <= len(items):
-        raise _unsupported(f"The exam needs {length or 1} items, but the bank has {len(items)}.")
+        raise unsupported(f"The exam needs {length or 1} items, but the bank has {len(items)}.")
     testlets = _testlets(items, items)
     if length < min(len(testlet.items) for testlet in testlets):
-        raise _unsupported(f"Every testlet in the bank has more than {length} items.")
+        raise unsupported(f"Every testlet in the bank has more than {length} items.")
     totals = totals_needed(content.cut_scores, length)
     if content.levels and not totals:
-        raise _unsupported("Levels need cut scores: a pass mark is never guessed.")
+        raise unsupported("Levels need cut scores: a pass mark is never guessed.")
     blueprint = Blueprint(
         items={name: version.id for name, version in versions.items()},
         marking=_marking(content, items),
@@ -80,11 +54,7 @@ def draft_fixed(content: Content, versions: Mapping[str, ItemVersion]) -> Draft:
         cut_source=f"Set when publishing: {describe_totals(totals, length)}" if totals else None,
         form=Fixed(testlets=testlets, length=length, drawn=length < len(items), totals=totals),
     )
-    warnings = [
-        f"Someone who {habit} can expect to reach the pass mark. Raise it, or mix the keys."
-        for habit, chances in (guessers(items) or {}).items()
-        if totals and sum(chances.values()) * length / len(items) >= totals[0]
-    ]
+    warnings = _check_guessers(items, length, totals)
     return Draft(blueprint, None, warnings)
 
 
@@ -95,10 +65,12 @@ def draft_adaptive(
     progress: Callable[[float], None],
 ) -> Draft:
     calibration, warnings = usable_part(stored, versions, content.include_withheld)
+    calibration = with_pass_mark(calibration, content.cut_scores, content.design)
+    design = with_preset(content.design, content.preset, calibration)
     scored = [versions[parameters.item].item for parameters in calibration.items]
-    publication = publish(calibration, content.design or Design(), guessers(scored), progress)
+    publication = publish(calibration, design, guessers(scored), progress)
 
-    calibrated = {item.name for item in scored}
+    calibrated = {item.name for item in scored} - little_known(calibration)
     items = [version.item for version in versions.values()]
     trials = [item for item in items if content.trial_rate and item.name not in calibrated]
     if content.trial_rate and not trials:
@@ -141,13 +113,25 @@ def usable_part(
         }
         usable.append(parameters.model_copy(update=current))
     if not usable:
-        raise _unsupported("Every calibrated item has been retired or changed. Calibrate again.")
+        raise unsupported("Every calibrated item has been retired or changed. Calibrate again.")
     warnings = []
     if stale:
-        warnings.append(f"Not scored, as retired or changed since calibration: {_some(stale)}.")
+        warnings.append(f"Not scored, as retired or changed since calibration: {listed(stale)}.")
     if withheld := [parameters.item for parameters in usable if parameters.withheld]:
-        warnings.append(f"Left out until someone decides about them: {_some(withheld)}.")
+        warnings.append(f"Left out until someone decides about them: {listed(withheld)}.")
     return stored.calibration.model_copy(update={"items": tuple(usable)}), warnings
+
+
+def little_known(calibration: Calibration) -> set[str]:
+    """The items whose want of answers keeps a calibration provisional."""
+    return {
+        item.item
+        for item in calibration.items
+        if calibration.provisional
+        and not item.withheld
+        and item.answers is not None
+        and item.answers < FEW_ANSWERS
+    }
 
 
 def guessers(items: list[Item]) -> dict[str, dict[str, float]] | None:
@@ -157,6 +141,23 @@ def guessers(items: list[Item]) -> dict[str, dict[str, float]] | None:
         "guesses at random": {item.name: guess_chance(item) for item in items},
         "always picks the first option": {item.name: first_option_chance(item) for item in items},
     }
+
+
+def _check_guessers(items: list[Item], length: int, totals: tuple[int, ...]) -> list[str]:
+    """Warn of a pass mark that guessing can reach, and refuse one that it usually does."""
+    warnings = []
+    for habit, chances in (guessers(items) or {}).items() if totals else ():
+        # A binomial on the mean chance: exact where the items have as many options each.
+        rate = bdtrc(totals[0] - 1, length, sum(chances.values()) / len(items))
+        message = (
+            f"Someone who {habit} reaches the pass mark {rate:.0%} of the time. Raise the mark, "
+            "give more questions, or shuffle their options."
+        )
+        if rate > 0.5 and length >= SHORTEST_GUARDED and len(totals) == 1:
+            raise InvalidInput(message, code="guessable_design")
+        if rate > WORRYING_PASS_RATE:
+            warnings.append(message)
+    return warnings
 
 
 def _testlets(items: Iterable[Item], bank: Iterable[Item]) -> tuple[Testlet, ...]:
@@ -177,8 +178,8 @@ def _testlets(items: Iterable[Item], bank: Iterable[Item]) -> tuple[Testlet, ...
 def _marking(content: Content, items: list[Item]) -> Marking:
     without_text = [item.name for item in items if item.html is None]
     if without_text and content.marking == "cutline":
-        raise _unsupported(
-            f"Cutline cannot show or mark items that have no question ({_some(without_text)}). "
+        raise unsupported(
+            f"Cutline cannot show or mark items that have no question ({listed(without_text)}). "
             "Set marking to 'caller', or upload the questions."
         )
     return content.marking or ("caller" if without_text else "cutline")
@@ -186,14 +187,9 @@ def _marking(content: Content, items: list[Item]) -> Marking:
 
 def _cut_source(content: Content, calibration: Calibration) -> str:
     if content.design and content.design.ability.cuts:
-        return f"Set when publishing: cuts on ability at {content.design.ability.cuts}"
+        cuts = content.design.ability.cuts
+        shown = (
+            [f"{n} {c:g}" for n, c in cuts.items()] if isinstance(cuts, dict) else map(str, cuts)
+        )
+        return f"Set when publishing: cuts on ability at {', '.join(shown)}"
     return calibration.cut_source or "The levels of the imported parameters"
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - NAMES_LISTED
-    return ", ".join(names[:NAMES_LISTED]) + (f" and {more} more" if more > 0 else "")
-
-
-def _unsupported(message: str) -> InvalidInput:
-    return InvalidInput(message, code="unsupported_design")

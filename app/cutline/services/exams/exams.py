@@ -1,4 +1,4 @@
-"""Exams as staff and integrators see them, and changes to their settings."""
+"""An exam as staff and integrators see it."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -9,11 +9,10 @@ from sqlalchemy import Connection, select
 from cutline.db.statements import one
 from cutline.db.tables.exams import exam_versions, exams
 from cutline.engine import Design
-from cutline.errors import InvalidInput
-from cutline.services.access import audit
-from cutline.services.access.audit import Stamp
+from cutline.errors import NotFound
 from cutline.services.exams import versions
 from cutline.services.exams.blueprint import Adaptive, Marking
+from cutline.services.exams.content import Content
 from cutline.services.exams.delivery import Delivery
 from cutline.services.values import Value
 
@@ -39,6 +38,15 @@ class Exam(Value):
     created_at: datetime
 
 
+class PublishedVersion(Value):
+    id: str
+    number: int
+    created_at: datetime
+    request: Content = Field(description="What was asked for, before defaults were resolved.")
+    figures: dict[str, Any] | None = Field(description="How the design did in simulation.")
+    warnings: list[str]
+
+
 def get(conn: Connection, exam_id: str) -> Exam:
     query = select(exams, *exam_versions.c["figures", "warnings"]).join_from(
         exams, exam_versions, exam_versions.c.id == exams.c.version_id
@@ -61,24 +69,11 @@ def get(conn: Connection, exam_id: str) -> Exam:
     )
 
 
-def change_settings(
-    conn: Connection, exam_id: str, title: str, delivery: Delivery, stamp: Stamp
-) -> Exam:
-    """Running attempts keep the deadline that they started with."""
-    check_levels(delivery, get(conn, exam_id).levels)
-    change = exams.update().where(exams.c.id == exam_id)
-    conn.execute(change.values(title=title, delivery=delivery.model_dump_json()))
-    audit.record(conn, stamp, "exam.settings_changed", exam_id, title)
-    return get(conn, exam_id)
-
-
-def check_levels(delivery: Delivery, levels: tuple[str, ...]) -> None:
-    if unknown := (delivery.messages.keys() | delivery.grades.keys()) - set(levels):
-        raise InvalidInput(
-            f"There is a message or grade for '{min(unknown)}', which is not a level of this exam "
-            f"({', '.join(levels) or 'it has none'})."
-        )
-    if levels and delivery.grades.get(levels[0]):
-        raise InvalidInput(
-            f"The grade for '{levels[0]}' must be 0: an LMS may take any higher grade as a pass."
-        )
+def history(conn: Connection, exam_id: str) -> list[PublishedVersion]:
+    """Every version, newest first."""
+    columns = exam_versions.c["id", "number", "created_at", "request", "figures", "warnings"]
+    query = select(*columns).where(exam_versions.c.exam_id == exam_id)
+    rows = conn.execute(query.order_by(exam_versions.c.number.desc())).all()
+    if not rows:
+        raise NotFound("There is no such exam.")
+    return [PublishedVersion(**row._asdict()) for row in rows]

@@ -1,9 +1,9 @@
 """Publish a new exam, or a new version of one."""
 
+from pydantic import ConfigDict
 from sqlalchemy import Connection, func, select
 
 from cutline.db.columns import new_id
-from cutline.db.statements import one
 from cutline.db.tables.exams import exam_versions
 from cutline.db.tables.exams import exams as exam_table
 from cutline.errors import InvalidInput
@@ -11,21 +11,32 @@ from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.access.tokens import new_token
 from cutline.services.banks import banks, calibrations
-from cutline.services.exams import exams
+from cutline.services.exams import exams, settings
+from cutline.services.exams.content import Choices, Content
 from cutline.services.exams.delivery import Delivery
-from cutline.services.exams.drafting import Content, Draft, draft_adaptive, draft_fixed
+from cutline.services.exams.drafting import Draft, draft_adaptive, draft_fixed
 from cutline.services.exams.exams import Exam
-from cutline.services.values import Name
+from cutline.services.values import Name, checked
 from cutline.services.work.run import Run
 
 
 class NewExam(Content):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"title": "Food safety", "calibration_id": "CALIBRATION", "preset": "standard"},
+                {"title": "Pilot", "bank_id": "BANK", "cut_scores": ["70%"], "item_count": 40},
+            ]
+        }
+    )
+
     title: Name
     delivery: Delivery = Delivery()
 
 
 class PublishExam(NewExam):
-    exam_id: str | None = None  # to publish that exam's next version
+    # To publish that exam's next version. Settings that `delivery` leaves out then stay.
+    exam_id: str | None = None
 
 
 def publish_exam(run: Run, request: PublishExam) -> Exam:
@@ -38,22 +49,55 @@ def publish_exam(run: Run, request: PublishExam) -> Exam:
         assert request.bank_id is not None
         bank_id = request.bank_id
         draft = draft_fixed(request, run.db.read(banks.active_versions, bank_id))
-    exams.check_levels(request.delivery, draft.blueprint.levels)
-    return run.db.read(exams.get, run.db.write(_store, request, bank_id, draft, run.stamp))
-
-
-def _store(conn: Connection, request: PublishExam, bank_id: str, draft: Draft, stamp: Stamp) -> str:
-    exam_id = request.exam_id or new_id()
-    settings = {"title": request.title, "delivery": request.delivery.model_dump_json()}
-    if request.exam_id:
-        change = exam_table.update().where(exam_table.c.id == exam_id).values(settings)
-        if one(conn, change.returning(exam_table.c.bank_id), "exam").bank_id != bank_id:
-            raise InvalidInput("A new version must use the same bank as the exam.")
+    if request.exam_id is None:
+        exam_id = run.db.write(_store_first, request, bank_id, draft, run.stamp)
     else:
-        new = {"id": exam_id, "bank_id": bank_id, "open_token": new_token(), "version_id": ""}
-        conn.execute(exam_table.insert().values(**new, **settings, created_at=stamp.now))
+        exam_id = request.exam_id
+        run.db.write(_store_next, exam_id, request, bank_id, draft, run.stamp)
+    return run.db.read(exams.get, exam_id)
+
+
+def next_request(conn: Connection, exam_id: str, changes: Choices) -> PublishExam:
+    """What publishes the exam again with its last choices, but for `changes`."""
+    last = exams.history(conn, exam_id)[0].request
+    given = changes.model_dump(exclude_unset=True)
+    same_kind = not (changes.bank_id if last.calibration_id else changes.calibration_id)
+    kept = last.model_dump(exclude_unset=True) if same_kind else {}
+    title = conn.execute(select(exam_table.c.title).filter_by(id=exam_id)).scalar_one()
+    return checked(PublishExam, {**kept, **given, "title": title, "exam_id": exam_id})
+
+
+def _store_first(
+    conn: Connection, request: PublishExam, bank_id: str, draft: Draft, stamp: Stamp
+) -> str:
+    request.delivery.check_levels(draft.blueprint.levels)
+    exam_id = new_id()
+    conn.execute(
+        exam_table.insert().values(
+            id=exam_id,
+            bank_id=bank_id,
+            title=request.title,
+            version_id="",
+            delivery=request.delivery.model_dump_json(),
+            open_token=new_token(),
+            created_at=stamp.now,
+        )
+    )
     add_version(conn, exam_id, request, draft, stamp)
     return exam_id
+
+
+def _store_next(
+    conn: Connection, exam_id: str, request: PublishExam, bank_id: str, draft: Draft, stamp: Stamp
+) -> None:
+    before = settings.locked(conn, exam_id)
+    if before.bank_id != bank_id:
+        raise InvalidInput("A new version must use the same bank as the exam.")
+    add_version(conn, exam_id, request, draft, stamp)
+    carried = before.delivery.by_new_levels(before.levels, draft.blueprint.levels)
+    delivery = checked(Delivery, carried | request.delivery.model_dump(exclude_unset=True))
+    changes = settings.ExamChanges(title=request.title, delivery=delivery)
+    settings.change(conn, exam_id, changes, stamp)
 
 
 def add_version(

@@ -5,12 +5,21 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from cutline.services.banks import calibrating, importing
-from cutline.services.exams import publishing
+from cutline.services.banks import applying, calibrating, deleting, exporting, importing
+from cutline.services.exams import designing, publishing, rosters
 from cutline.services.work.run import Run
 
 HANDLERS: dict[type[BaseModel], Callable[[Run, Any], BaseModel]] = {
     importing.ImportBank: importing.import_bank,
+    exporting.ExportBank: exporting.export,
+    deleting.DeleteBank: deleting.delete_bank,
     calibrating.CalibrateFromFile: calibrating.calibrate_from_file,
+    calibrating.CalibrateFromAttempts: calibrating.calibrate_from_attempts,
+    calibrating.CalibrateFromDifficulty: calibrating.calibrate_from_difficulty,
+    applying.AskAdvice: applying.advice,
     publishing.PublishExam: publishing.publish_exam,
+    designing.CompareDesigns: designing.compare_designs,
+    designing.TraceCurve: designing.trace,
+    designing.AdviseDesign: designing.advise_design,
+    rosters.InviteRoster: rosters.invite_roster,
 }

@@ -1,0 +1,58 @@
+"""What staff choose when they publish."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from cutline.engine import Design
+from cutline.services.exams.blueprint import Marking
+from cutline.services.exams.presets import PresetName
+from cutline.services.values import Name, Value
+
+
+class AdaptiveChoices(Value):
+    design: Design | None = Field(None, description="For an adaptive exam. Every key is optional.")
+    cut_scores: tuple[float | str, ...] = Field(
+        (),
+        max_length=50,
+        description='Totals such as 117, or shares such as "70%", lowest first. For a fixed exam, '
+        "or an adaptive one on a, b, c parameters, where they count over the whole bank.",
+    )
+    include_withheld: tuple[str, ...] = Field(
+        (), description="Items to use although the calibration found that they work backwards."
+    )
+
+
+class Choices(AdaptiveChoices):
+    calibration_id: str | None = Field(None, description="Makes an adaptive exam.")
+    preset: PresetName | None = Field(
+        None, description="Sets the length and strictness, where `design` does not."
+    )
+    trial_rate: float = Field(
+        0.0, ge=0, le=1, description="Unscored, uncalibrated items to give for each scored one."
+    )
+    bank_id: str | None = Field(None, description="Makes a fixed exam or pilot.")
+    levels: tuple[Name, ...] = Field((), description="A fixed exam's levels, lowest first.")
+    item_count: int | None = Field(
+        None, ge=1, description="Give each examinee of a fixed exam a random subset of this size."
+    )
+    marking: Marking | None = Field(
+        None, description="`cutline` by default; `caller` for a bank without text."
+    )
+
+
+class Content(Choices):
+    """What an exam version is made from."""
+
+    @model_validator(mode="after")
+    def _adaptive_or_fixed(self) -> Self:
+        if (self.calibration_id is None) == (self.bank_id is None):
+            raise ValueError("Give either calibration_id (adaptive) or bank_id (fixed).")
+        if self.calibration_id is not None and (self.levels or self.item_count):
+            raise ValueError("levels and item_count are for a fixed exam (bank_id).")
+        adaptive = self.design or self.preset or self.trial_rate or self.include_withheld
+        if self.bank_id is not None and adaptive:
+            raise ValueError(
+                "design, preset, trial_rate and include_withheld need a calibration_id."
+            )
+        return self

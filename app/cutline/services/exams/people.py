@@ -1,0 +1,154 @@
+"""The people who have a place in an exam, and their links."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from pydantic import Field
+from sqlalchemy import Connection, exists, or_, select
+
+from cutline.db.statements import PAGE_SIZE, Page, Row, one
+from cutline.db.tables.attempts import attempts
+from cutline.db.tables.exams import enrolments, examinees, exams
+from cutline.errors import Conflict
+from cutline.services.access import audit
+from cutline.services.access.audit import Stamp
+from cutline.services.access.tokens import new_token
+from cutline.services.attempts import records, starting
+from cutline.services.attempts.enrolling import OWN_REALM
+from cutline.services.attempts.model import Status
+from cutline.services.exams.accommodations import Accommodations, set_accommodations
+from cutline.services.exams.delivery import Delivery
+from cutline.services.exams.trying import STAFF_REALM
+from cutline.services.values import Value
+
+
+class Enrolment(Value):
+    id: str
+    examinee_id: str
+    examinee: str = Field(description="The identifier from the roster or the caller.")
+    name: str | None
+    email: str | None
+    group: str | None
+    verified: bool = Field(description="False for a name typed on the open link.")
+    invited: bool = Field(description="False for someone who came by the open link or an LMS.")
+    extra_minutes: int
+    extra_attempts: int
+    attempts_used: int
+    attempts_left: int
+    attempt_id: str | None = Field(description="Their current attempt, or else their latest.")
+    status: Status | None
+    level: str | None
+    deadline: datetime | None
+
+
+class Place(Enrolment):
+    token: str | None
+
+
+_ENROLLED = (
+    select(
+        *enrolments.c["id", "examinee_id", "extra_minutes", "extra_attempts"],
+        examinees.c.identifier.label("examinee"),
+        examinees.c.group_name.label("group"),
+        *examinees.c["name", "email", "verified"],
+        (examinees.c.realm == OWN_REALM).label("invited"),
+    )
+    .join_from(enrolments, examinees)
+    .where(examinees.c.realm != STAFF_REALM, examinees.c.erased_at.is_(None))
+)
+_ATTEMPTS = select(
+    *attempts.c["id", "enrolment_id", "token", "status", "level", "started_at", "deadline"]
+)
+
+
+def listing(
+    conn: Connection,
+    exam_id: str,
+    cursor: str | None = None,
+    limit: int = PAGE_SIZE,
+    search: str = "",
+    group: str | None = None,
+    invited_only: bool = False,
+) -> Page[Place]:
+    """In the order in which they were added."""
+    query = _ENROLLED.where(enrolments.c.exam_id == exam_id, enrolments.c.id > (cursor or ""))
+    if search:
+        searched = examinees.c["identifier", "name", "email", "group_name"]
+        # SQLite folds the case of ASCII only, so "émile" is looked for as "Émile" too.
+        spellings = {search} if search.isascii() else {search, search.title()}
+        query = query.where(
+            or_(*(c.icontains(text, autoescape=True) for c in searched for text in spellings))
+        )
+    if group is not None:
+        query = query.where(examinees.c.group_name == group)
+    if invited_only:
+        query = query.where(_ENROLLED.selected_columns.invited)
+    rows = conn.execute(query.order_by(enrolments.c.id).limit(limit + 1)).all()
+    next_cursor = rows[limit - 1].id if len(rows) > limit else None
+    return Page(_places(conn, exam_id, rows[:limit]), next_cursor)
+
+
+def get(conn: Connection, exam_id: str, enrolment_id: str) -> Place:
+    query = _ENROLLED.where(enrolments.c.exam_id == exam_id, enrolments.c.id == enrolment_id)
+    return _places(conn, exam_id, [one(conn, query, "person in this exam")])[0]
+
+
+def accommodate(
+    conn: Connection, exam_id: str, enrolment_id: str, given: Accommodations, stamp: Stamp
+) -> Place:
+    get(conn, exam_id, enrolment_id)
+    set_accommodations(conn, enrolment_id, given.extra_minutes, given.extra_attempts, stamp)
+    return get(conn, exam_id, enrolment_id)
+
+
+def new_link(conn: Connection, exam_id: str, enrolment_id: str, stamp: Stamp) -> Place:
+    """Replace the link to their current attempt or, if they have none, invite them to the next."""
+    get(conn, exam_id, enrolment_id)
+    attempt, created = starting.invite(conn, enrolment_id, stamp.now)
+    if not created:
+        records.change(conn, attempt, token=new_token())
+    audit.record(conn, stamp, "attempt.invited" if created else "attempt.link_replaced", attempt.id)
+    return get(conn, exam_id, enrolment_id)
+
+
+def remove(conn: Connection, exam_id: str, enrolment_id: str, stamp: Stamp) -> None:
+    """Withdraw an invitation. Whoever has started stays on record."""
+    conn.execute(select(enrolments.c.id).filter_by(id=enrolment_id).with_for_update())
+    conn.execute(_ATTEMPTS.where(attempts.c.enrolment_id == enrolment_id).with_for_update())
+    place = get(conn, exam_id, enrolment_id)
+    if place.attempts_used or not place.invited:
+        raise Conflict(
+            "Only someone who was invited and has not started can be removed. "
+            "Void their attempt, or erase the examinee.",
+            code="already_started",
+        )
+    conn.execute(attempts.delete().filter_by(enrolment_id=enrolment_id))
+    conn.execute(enrolments.delete().filter_by(id=enrolment_id))
+    elsewhere = exists().where(enrolments.c.examinee_id == place.examinee_id)
+    conn.execute(examinees.delete().filter_by(id=place.examinee_id).where(~elsewhere))
+    audit.record(conn, stamp, "exam.person_removed", exam_id, f"enrolment {enrolment_id}")
+
+
+def _places(conn: Connection, exam_id: str, rows: Sequence[Row]) -> list[Place]:
+    delivery = one(conn, select(exams.c.delivery).filter_by(id=exam_id), "exam").delivery
+    allowed = Delivery.model_validate_json(delivery).max_attempts
+    theirs = defaultdict(list)
+    for attempt in conn.execute(_ATTEMPTS.where(attempts.c.enrolment_id.in_([r.id for r in rows]))):
+        theirs[attempt.enrolment_id].append(attempt)
+    return [_place(row, theirs[row.id], allowed) for row in rows]
+
+
+def _place(row: Row, theirs: list[Row], allowed: int) -> Place:
+    used = sum(attempt.started_at is not None for attempt in theirs)
+    latest = max(theirs, key=lambda a: (a.status in ("ready", "open"), a.id), default=None)
+    return Place(
+        **row._asdict(),
+        attempts_used=used,
+        attempts_left=max(0, allowed + row.extra_attempts - used),
+        attempt_id=latest.id if latest else None,
+        token=latest.token if latest else None,
+        status=latest.status if latest else None,
+        level=latest.level if latest and latest.status == "finished" else None,
+        deadline=latest.deadline if latest and latest.status == "open" else None,
+    )

@@ -1,0 +1,118 @@
+"""Change an exam's title and delivery settings, which needs no new version."""
+
+import secrets
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from pydantic import ConfigDict, Field
+from sqlalchemy import Connection, bindparam, select
+
+from cutline.db.statements import Row, one
+from cutline.db.tables.attempts import attempts
+from cutline.db.tables.exams import enrolments
+from cutline.db.tables.exams import exams as exam_table
+from cutline.services.access import audit
+from cutline.services.access.audit import Stamp
+from cutline.services.attempts.model import GRACE
+from cutline.services.exams import exams
+from cutline.services.exams.delivery import Delivery
+from cutline.services.exams.exams import Exam
+from cutline.services.values import Name, Value, checked
+
+# Easy to read from a board: no vowels to spell words, and no 0, 1, 2, 5 or 8 to take for letters.
+CODE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ34679"
+# Long enough for a page that is open to send the answer that is chosen on it.
+LAST_CALL = timedelta(minutes=1)
+
+
+class ExamChanges(Value):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"delivery": {"closes_at": "2030-06-01T17:00:00+02:00", "max_attempts": 2}}
+            ]
+        }
+    )
+
+    title: Name | None = None
+    delivery: Delivery = Field(
+        Delivery(),
+        description="Settings that are left out stay, and null clears one. "
+        "`messages` and `grades` are replaced whole.",
+    )
+
+
+def locked(conn: Connection, exam_id: str) -> Exam:
+    this = select(exam_table.c.id).filter_by(id=exam_id)
+    one(conn, this.with_for_update(key_share=True), "exam")
+    return exams.get(conn, exam_id)
+
+
+def change(conn: Connection, exam_id: str, changes: ExamChanges, stamp: Stamp) -> Exam:
+    """Running attempts gain any time that the change gives, and lose none."""
+    exam = locked(conn, exam_id)
+    before = exam.delivery
+    delivery = checked(Delivery, dict(before) | changes.delivery.model_dump(exclude_unset=True))
+    delivery.check_levels(exam.levels)
+    title = changes.title or exam.title
+    changed = [name for name, value in delivery if value != getattr(before, name)]
+    changed += ["title"] if title != exam.title else []
+    if not changed:
+        return exam
+    this = exam_table.update().filter_by(id=exam_id)
+    conn.execute(this.values(title=title, delivery=delivery.model_dump_json()))
+    if {"closes_at", "time_limit_minutes"} & set(changed):
+        _extend_running(conn, exam_id, before, delivery, stamp.now)
+    audit.record(conn, stamp, "exam.settings_changed", exam_id, ", ".join(changed))
+    return exam.model_copy(update={"title": title, "delivery": delivery})
+
+
+def set_open_link(conn: Connection, exam_id: str, on: bool, stamp: Stamp) -> Exam:
+    """Turning it on makes a new access code, and the old one stops working."""
+    code = "-".join("".join(secrets.choice(CODE_LETTERS) for _ in range(4)) for _ in range(2))
+    changes = ExamChanges(delivery=Delivery(access_code=code if on else None))
+    return change(conn, exam_id, changes, stamp)
+
+
+def close_now(conn: Connection, exam_id: str, end_running: bool, stamp: Stamp) -> Exam:
+    exam = locked(conn, exam_id)
+    window = exam.delivery.window(stamp.now)
+    if window != "closed":
+        opens_at = exam.delivery.opens_at
+        opened = opens_at if opens_at and opens_at < stamp.now else None
+        closed = Delivery(opens_at=opened, closes_at=stamp.now)
+        exam = change(conn, exam_id, ExamChanges(delivery=closed), stamp)
+    if end_running:
+        end = stamp.now + LAST_CALL
+        running = _running(conn, exam_id, stamp.now)
+        _set_deadlines(conn, {row.id: min(row.deadline or end, end) for row in running})
+    audit.record(conn, stamp, "exam.closed", exam_id, "running attempts ended" * end_running)
+    return exam
+
+
+def _extend_running(
+    conn: Connection, exam_id: str, before: Delivery, after: Delivery, now: datetime
+) -> None:
+    deadlines: dict[str, datetime | None] = {}
+    for row in _running(conn, exam_id, now):
+        old, new = (each.deadline(row.started_at, row.extra_minutes) for each in (before, after))
+        if row.deadline and old and (new is None or new > old):
+            deadlines[row.id] = new and max(new, row.deadline)
+    _set_deadlines(conn, deadlines)
+
+
+def _running(conn: Connection, exam_id: str, now: datetime) -> list[Row]:
+    query = (
+        select(*attempts.c["id", "started_at", "deadline"], enrolments.c.extra_minutes)
+        .join_from(attempts, enrolments)
+        .where(attempts.c.exam_id == exam_id, attempts.c.status == "open")
+        .order_by(attempts.c.id)
+        .with_for_update(of=attempts, key_share=True)
+    )
+    return [row for row in conn.execute(query) if not row.deadline or now <= row.deadline + GRACE]
+
+
+def _set_deadlines(conn: Connection, deadlines: Mapping[str, datetime | None]) -> None:
+    if deadlines:
+        rows = [{"key": key, "deadline": deadline} for key, deadline in deadlines.items()]
+        conn.execute(attempts.update().where(attempts.c.id == bindparam("key")), rows)
