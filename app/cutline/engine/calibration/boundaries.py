@@ -35,15 +35,23 @@ class Boundaries:
         """Nodes × levels."""
         return _shares(ndtr((self.cuts - ability[:, None]) / self.noise))
 
-    def likelihood(self, ability: Floats, levels: Integers) -> Floats:
-        """Examinees × nodes: the chance of each recorded level, and 1 where there is none."""
+    def _recording(self, levels: Integers) -> Floats:
+        """Examinees × true levels: the chance of the level recorded, and 1 where there is none."""
         count = len(self.cuts) + 1
         neighbours = np.eye(count, k=1) + np.eye(count, k=-1)
         neighbours /= neighbours.sum(axis=1, keepdims=True)
-        recorded = self.shares(ability) @ (
-            (1 - self.slips) * np.eye(count) + self.slips * neighbours
-        )
-        return np.vstack([recorded.T + 1e-9, np.ones_like(ability)])[levels]
+        recorded = (1 - self.slips) * np.eye(count) + self.slips * neighbours
+        return np.vstack([recorded.T + 1e-9, np.ones(count)])[levels]
+
+    def likelihood(self, ability: Floats, levels: Integers) -> Floats:
+        """The same for examinees × nodes."""
+        return self._recording(levels) @ self.shares(ability).T
+
+    def people(self, ability: Floats, posterior: Floats, levels: Integers) -> Floats:
+        """How many examinees are truly at each level, going by their answers and their records."""
+        chances = posterior @ self.shares(ability) * self._recording(levels)
+        counts: Floats = (chances / chances.sum(axis=1, keepdims=True)).sum(axis=0)
+        return counts
 
     def warnings(self, sd: float = 1.0) -> tuple[str, ...]:
         found = []

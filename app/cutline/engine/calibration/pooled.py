@@ -5,8 +5,11 @@ from typing import Any
 from cutline.engine.calibration.boundaries import fit_boundaries, shares_by_total
 from cutline.engine.calibration.curves import CurveLearner, latent_curves
 from cutline.engine.calibration.pilot import Fit, Pilot
-from cutline.engine.calibration.posterior import ABILITY, Floats, normal_weights
+from cutline.engine.calibration.posterior import ABILITY, TINY, Floats, normal_weights
 from cutline.engine.parameters import Calibration, Nodes
+
+# The normal distribution's level shares count as this many examinees beside the pilot's own.
+_NORMAL_WORTH = 10
 
 
 def node_fields(prior: Floats, shares: Floats) -> dict[str, Any]:
@@ -14,6 +17,14 @@ def node_fields(prior: Floats, shares: Floats) -> dict[str, Any]:
     shares = (shares + 1e-9) / (shares + 1e-9).sum(axis=1, keepdims=True)
     nodes = Nodes(ability=ABILITY.tolist(), prior=prior.tolist(), level_shares=shares.tolist())
     return {"nodes": nodes, "prior": tuple((prior @ shares).tolist())}
+
+
+def _with_level_shares(prior: Floats, shares: Floats, people: Floats) -> Floats:
+    """Real cohorts are not normal, so give each level about the share that it had in the pilot."""
+    normal = prior @ shares + TINY
+    reweighted: Floats = prior * (shares @ (people / normal + _NORMAL_WORTH))
+    reweighted /= reweighted.sum()
+    return reweighted
 
 
 def fit_pooled(pilot: Pilot) -> Fit:
@@ -31,8 +42,12 @@ def fit_pooled(pilot: Pilot) -> Fit:
         recorded = boundaries.likelihood(ABILITY, truth.index)
         for _ in range(4):
             p = learner.fit(sheets.counts(sheets.posterior(p, prior * recorded)))
-        boundaries = fit_boundaries(ABILITY, sheets.posterior(p, prior), truth)
+        posterior = sheets.posterior(p, prior)
+        boundaries = fit_boundaries(ABILITY, posterior, truth)
         shares, warnings = boundaries.shares(ABILITY), boundaries.warnings()
+        prior = _with_level_shares(
+            prior, shares, boundaries.people(ABILITY, posterior, truth.index)
+        )
     calibration = Calibration(
         kind="pooled",
         method="pooled",
