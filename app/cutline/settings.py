@@ -1,5 +1,7 @@
 """What an operator can set, each from an environment variable `CUTLINE_<NAME>`."""
 
+from typing import Literal
+
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -12,6 +14,8 @@ class Settings(BaseSettings):
     database_url: str = Field("sqlite:///cutline.db", repr=False)
     database_connections: int = Field(10, ge=1)
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
+    trusted_proxies: str = "127.0.0.1,::1"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
     job_processes: int = Field(2, ge=1)
 
     def address(self, host: str = "127.0.0.1", port: int = 8000) -> str:

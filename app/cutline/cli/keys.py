@@ -15,7 +15,7 @@ commands.add_typer(key, name="key")
 def create(
     name: Annotated[str, typer.Argument(help="What the key is for.")],
     scope: Annotated[
-        list[str] | None, typer.Option(help="deliver, results or manage; all three by default.")
+        list[str] | None, typer.Option(help="deliver, results, manage or metrics; all by default.")
     ] = None,
     origin: Annotated[
         list[str] | None,

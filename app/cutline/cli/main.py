@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from cutline.cli import calibrate, check, keys, serve, short_tests, simulate, studies, users
+from cutline.cli import (
+    backup,
+    calibrate,
+    check,
+    demo,
+    keys,
+    serve,
+    short_tests,
+    simulate,
+    studies,
+    users,
+)
 from cutline.errors import CutlineError
 
 app = typer.Typer(
@@ -14,7 +25,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (serve, keys, users, check, calibrate, simulate):
+for module in (demo, serve, keys, users, backup, check, calibrate, simulate):
     app.add_typer(module.commands)
 
 study = typer.Typer(help="Rerun a study and print it beside its reference.", no_args_is_help=True)

@@ -4,7 +4,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection
+from sqlalchemy import JSON, Connection, MetaData, Table, create_engine
 
 from cutline.db.statements import lock_name
 from cutline.errors import Conflict
@@ -16,10 +16,9 @@ def migrate(conn: Connection, revision: str = "head") -> None:
     lock_name(conn, "migrations")
     config = alembic_config(conn)
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    current = current_revision(conn)
-    if current is not None and current not in known:
+    if unknown := {current_revision(conn), revision} - known - {None, "head"}:
         raise Conflict(
-            f"The database was written by a newer Cutline (schema {current}). Upgrade Cutline.",
+            f"This data was written by a newer Cutline (schema {unknown.pop()}). Upgrade Cutline.",
             code="database_too_new",
         )
     command.upgrade(config, revision)
@@ -27,6 +26,20 @@ def migrate(conn: Connection, revision: str = "head") -> None:
 
 def current_revision(conn: Connection) -> str | None:
     return MigrationContext.configure(conn).get_current_revision()
+
+
+def tables_at(revision: str) -> list[Table]:
+    """The tables as they were at `revision`, each after those that it refers to."""
+    engine, metadata = create_engine("sqlite://"), MetaData()
+    with engine.begin() as conn:
+        migrate(conn, revision)
+        metadata.reflect(conn, only=lambda name, _: name != "alembic_version")
+    engine.dispose()
+    for table in metadata.sorted_tables:
+        for column in table.c:
+            is_json = isinstance(column.type, JSON)
+            column.type = JSON(bool(column.nullable)) if is_json else column.type.as_generic()
+    return metadata.sorted_tables
 
 
 def alembic_config(conn: Connection) -> Config:

@@ -21,11 +21,9 @@ from cutline.web.api.router import router as api
 from cutline.web.console.router import router as console
 from cutline.web.context import Runtime
 from cutline.web.headers import DefaultHeaders
-from cutline.web.link_limit import LinkLimit
+from cutline.web.limits import LinkLimit, SizeLimit
 from cutline.web.monitoring import Monitored
 from cutline.web.take.router import router as take
-
-LARGEST_BODY = 2**20  # routes that take a file allow more
 
 
 def create_app(
@@ -49,7 +47,6 @@ def create_app(
         version=version("cutline"),
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
-        max_body_size=LARGEST_BODY,
         # FastAPI's own documentation pages load from a CDN.
         docs_url=None,
         redoc_url=None,
@@ -57,6 +54,7 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.add_middleware(KeepReplies)
+    app.add_middleware(SizeLimit)
     app.add_middleware(LinkLimit)
     app.add_middleware(DefaultHeaders)
     app.add_middleware(Monitored)

@@ -26,6 +26,7 @@ STATUSES: dict[type[CutlineError], int] = {
     errors.TooManyRequests: 429,
     errors.Unavailable: 503,
 }
+_FOR_PROGRAMS = ("/api/", "/readyz", "/metrics")
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     429: {"Retry-After": "60"},
@@ -47,15 +48,19 @@ def status_of(error: CutlineError) -> int:
     return next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
 
 
+def refusal(request: Request, error: CutlineError) -> Response:
+    extras = {name: value for name, value in vars(error).items() if name != "message"}
+    return _respond(request, status_of(error), error.message, extras)
+
+
 def add_handlers(app: FastAPI) -> None:
     @app.exception_handler(CutlineError)
     async def refused(request: Request, error: CutlineError) -> Response:
-        extras = {name: value for name, value in vars(error).items() if name != "message"}
-        return _respond(request, status_of(error), error.message, extras)
+        return refusal(request, error)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        return await refused(request, errors.InvalidInput(describe_faults(error.errors())))
+        return refusal(request, errors.InvalidInput(describe_faults(error.errors())))
 
     @app.exception_handler(HTTPException)
     async def unroutable(request: Request, error: HTTPException) -> Response:
@@ -79,7 +84,7 @@ def _respond(
 ) -> Response:
     title = HTTPStatus(status).phrase
     headers = headers or _HEADERS.get(status)
-    if not request.scope["path"].startswith("/api/"):
+    if not request.scope["path"].startswith(_FOR_PROGRAMS):
         heading = title.capitalize()
         return page("message.html", status=status, headers=headers, title=heading, message=detail)
     # A caller's broken text can come back inside the message.

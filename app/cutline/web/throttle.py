@@ -20,7 +20,7 @@ class Throttle:
 
     @contextmanager
     def until_right(self, limit: str, *who: str) -> Iterator[None]:
-        """Count a try before it is checked, so that many at once gain nothing. Success resets it."""
+        """Count a try before it is checked, so many at once gain nothing. Success resets it."""
         if not self._limiter.hit(parse(limit), *who):
             raise _too_many()
         yield

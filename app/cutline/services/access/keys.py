@@ -17,7 +17,7 @@ from cutline.services.access.audit import Stamp
 from cutline.services.access.tokens import new_token, token_hash
 from cutline.services.values import Name, Origin, Value
 
-Scope = Literal["deliver", "results", "manage"]
+Scope = Literal["deliver", "results", "manage", "metrics"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 
 _BY_HASH = select(api_keys).where(

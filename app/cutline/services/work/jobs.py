@@ -17,6 +17,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 LEASE = timedelta(seconds=60)
 KEPT_FOR = timedelta(days=1)
+LOST = Unavailable("The server stopped during this work. Start it again.", code="job_lost")
 _FAMILIES = {family.__name__: family for family in CutlineError.__subclasses__()}
 _QUEUED = select(jobs).where(jobs.c.status == "queued").order_by(jobs.c.id).limit(1)
 
@@ -95,9 +96,8 @@ def fail(conn: Connection, job_id: str, error: CutlineError) -> None:
 
 def tidy(conn: Connection, now: datetime) -> None:
     """Fail the jobs whose process died, and forget old ones."""
-    error = Unavailable("The server stopped during this work. Start it again.", code="job_lost")
     lost = jobs.update().where(jobs.c.status == "running", jobs.c.lease_until < now)
-    conn.execute(lost.values(_failure(error)))
+    conn.execute(lost.values(_failure(LOST)))
     conn.execute(jobs.delete().where(jobs.c.created_at < now - KEPT_FOR))
 
 

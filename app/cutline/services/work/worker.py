@@ -43,6 +43,9 @@ def _carry_out(run: Run, job: jobs.Job) -> None:
             result = HANDLERS[type(request)](run, request).model_dump_json()
     except CutlineError as error:
         run.db.write(jobs.fail, job.id, error)
+    except SystemExit:
+        run.db.write(jobs.fail, job.id, jobs.LOST)
+        raise
     except Exception:
         log.exception("Job %s (%s) failed", job.id, job.kind)
         fault = CutlineError(f"Cutline failed at this work. The server's log has job {job.id}.")

@@ -35,15 +35,16 @@ Cutline decides which level a person is at, in as few questions as the evidence 
 | `deliver` | Starting and answering attempts. It never sees an answer key. |
 | `results` | Reading attempts and results. It never sees an answer key or an attempt's link. |
 | `manage` | Banks, calibrations, exams, staff actions and integrations. |
+| `metrics` | `GET /metrics` only. |
 
 A key lists the origins (such as `https://lms.example.org`) that may frame the attempts that it
 starts, and that a `return_url` may lead to. `GET /key` shows them. Keep keys on your server.
 
 ## Conventions
 
-Errors are RFC 9457 problem documents: `code` is stable and `detail` is for people. After a 503, send
-the same request again. Lists give `data` and a `next_cursor` to pass back as `cursor`. Any POST
-takes an `Idempotency-Key`.
+Errors are RFC 9457 problem documents: `code` is stable and `detail` is for people. After a 503,
+send the same request again. Lists give `data` and a `next_cursor` to pass back as `cursor`.
+Any POST takes an `Idempotency-Key`.
 """
 
 _IDEMPOTENCY_KEY = {

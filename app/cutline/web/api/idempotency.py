@@ -59,7 +59,8 @@ class KeepReplies:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") != "POST" or not scope["path"].startswith("/api/"):
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         request, held = Request(scope), list[Message]()
 
         async def hold_if_reserved(message: Message) -> None:

@@ -1,0 +1,21 @@
+"""How much is under way, for monitors."""
+
+from sqlalchemy import Connection, Table, func, select
+
+from cutline.db.tables.attempts import attempts
+from cutline.db.tables.work import jobs
+
+
+def counts(conn: Connection) -> dict[str, int]:
+    return {
+        "open_attempts": _with_status(conn, attempts, "open"),
+        "queued_jobs": queued_jobs(conn),
+    }
+
+
+def queued_jobs(conn: Connection) -> int:
+    return _with_status(conn, jobs, "queued")
+
+
+def _with_status(conn: Connection, table: Table, status: str) -> int:
+    return conn.execute(select(func.count()).where(table.c.status == status)).scalar_one()

@@ -1,0 +1,37 @@
+"""What load balancers and monitors ask. These routes lie outside /api/v1."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from cutline.services.work import backlog
+from cutline.web import monitoring
+from cutline.web.api.auth import Caller, holding
+from cutline.web.api.errors import refusals
+from cutline.web.context import Context
+
+router = APIRouter(tags=["Operations"])
+
+
+@router.get("/healthz")
+async def is_up() -> dict[str, str]:
+    """200 once the server is up. It needs no key and asks no database."""
+    return {"status": "ok"}
+
+
+@router.get("/readyz", responses={503: refusals()[503]})
+async def is_ready(context: Context) -> dict[str, str]:
+    """200 while the database answers. It needs no key."""
+    await context.db.read(backlog.queued_jobs)
+    return {"status": "ready"}
+
+
+@router.get("/metrics", response_class=PlainTextResponse, responses=refusals())
+async def metrics(
+    context: Context, _key: Annotated[Caller, Depends(holding("metrics"))]
+) -> Response:
+    """Requests and backlogs, for Prometheus."""
+    counts = await context.db.read(backlog.counts)
+    return Response(monitoring.exposition(counts), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,38 @@
+services:
+  cutline:
+    build: .
+    command: ["cutline", "serve", "--host", "0.0.0.0", "--workers", "${WORKERS:-2}"]
+    environment:
+      CUTLINE_DATABASE_URL: postgresql://cutline@database/cutline
+      # Outside the URL, the password needs no escaping.
+      PGPASSWORD: ${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD in .env}
+      CUTLINE_PUBLIC_URL: ${CUTLINE_PUBLIC_URL:-}
+      # The port is published on loopback only, so requests come from the host through Docker.
+      CUTLINE_TRUSTED_PROXIES: 172.16.0.0/12,192.168.0.0/16
+    ports:
+      - 127.0.0.1:8000:8000
+    volumes:
+      - files:/data
+    depends_on:
+      database:
+        condition: service_healthy
+    stop_grace_period: 30s
+    restart: unless-stopped
+
+  database:
+    image: postgres:17
+    environment:
+      POSTGRES_USER: cutline
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD in .env}
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP, because the server that initialises the volume listens on its socket only.
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "cutline"]
+      interval: 5s
+      retries: 12
+    restart: unless-stopped
+
+volumes:
+  database:
+  files:
