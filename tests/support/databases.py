@@ -26,6 +26,7 @@ class Postgres:
     programs: Path
     folder: Path
     port: int
+    durable: bool
 
     def run(self, program, *arguments):
         # PostgreSQL refuses to run as root.
@@ -34,7 +35,7 @@ class Postgres:
         subprocess.run(command, user=user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync={self.durable}"
         self.run("pg_ctl", "-w", "-l", self.folder / "log", "-o", options, "start")
 
     def stop(self, mode="immediate"):
@@ -60,13 +61,14 @@ class Postgres:
 
 
 @contextmanager
-def running_postgres():
+def running_postgres(durable=False):
+    """Without `durable` it survives its own crash but not the machine's, which tests never try."""
     candidates = [shutil.which("initdb"), *Path("/usr/lib/postgresql").glob("*/bin/initdb")]
     initdb = next(filter(None, candidates), None) or missing("PostgreSQL is not installed")
     with tempfile.TemporaryDirectory() as folder:
         if os.geteuid() == 0:
             shutil.chown(folder, "postgres")
-        server = Postgres(Path(initdb).resolve().parent, Path(folder), free_port())
+        server = Postgres(Path(initdb).resolve().parent, Path(folder), free_port(), durable)
         server.run("initdb", "-U", "cutline", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
         server.start()
         try:

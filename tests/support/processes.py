@@ -1,0 +1,73 @@
+"""`cutline serve` as a process of its own, for tests that stop, kill or starve it."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+
+import httpx
+
+from cutline.clock import utc_now
+from cutline.db.database import connect
+from cutline.services.access import keys
+from cutline.services.access.audit import Stamp
+from tests.support.tools import free_port, wait_until
+
+
+class Server:
+    def __init__(self, database_url, log_path, *options, **settings):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log_path = log_path
+        self.options = ["--port", str(self.port), *options]
+        chosen = {"database_url": database_url, "job_processes": 1, **settings}
+        self.environment = os.environ | {f"CUTLINE_{k.upper()}": str(v) for k, v in chosen.items()}
+
+    def launch(self):
+        with self.log_path.open("a") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "cutline", "serve", *self.options],
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def is_up(self):
+        assert self.process.poll() is None, self.log_path.read_text()
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{self.url}/healthz", verify=False).is_success
+
+    def start(self):
+        self.launch()
+        wait_until(self.is_up, 120)
+
+    def kill(self):
+        """`kill -9` the server and the processes that it started."""
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def api(self, secret):
+        headers = {"Authorization": f"Bearer {secret}"}
+        return httpx.Client(
+            base_url=f"{self.url}/api/v1", headers=headers, timeout=120, verify=False
+        )
+
+
+@contextmanager
+def running_servers(*servers):
+    for server in servers:
+        server.launch()
+    try:
+        wait_until(lambda: all(server.is_up() for server in servers), 120)
+        yield
+    finally:
+        for server in servers:
+            server.kill()
+
+
+def new_key(database_url):
+    with connect(database_url) as db:
+        return db.write(keys.create, keys.NewKey(name="test"), Stamp("test", utc_now()))[1]

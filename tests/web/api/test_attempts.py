@@ -1,0 +1,248 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from cutline.db.database import connect
+from cutline.errors import Conflict
+from cutline.services.attempts import answering, records
+from tests.support.databases import on_both_databases
+from tests.support.exams import (
+    adaptive_exam,
+    answer,
+    bank_csv,
+    fixed_exam,
+    option_for,
+    put_step,
+    refusal,
+    sit,
+    start,
+)
+from tests.support.site import running_site
+from tests.support.tools import wait_until
+
+EVERY_TYPE = """item,type,question,A,B,C,answer,tolerance
+one,choice,Pick red,red,green,blue,A,
+many,multiple,Pick red and blue,red,green,blue,"A,C",
+word,text,Capital of Peru?,,,,Lima,
+half,number,Half of 5?,,,,2.5,0.1
+"""
+PARAMETERS = "item,p_fail,p_pass\n" + "".join(f"P{n},0.3,0.8\n" for n in range(40))
+
+
+def only_item(attempt):
+    (item,) = attempt["step"]["items"]
+    return item
+
+
+@on_both_databases
+def test_extreme_answers_reach_the_extreme_levels_with_finite_probabilities(api):
+    exam = adaptive_exam(api)
+    for right, level in ((True, "pass"), (False, "fail")):
+        attempt = sit(api, start(api, exam, level), right)
+        result = attempt["result"]
+        assert (attempt["status"], attempt["step"], result["level"]) == ("finished", None, level)
+        assert 0.95 < result["confidence"] == result["probabilities"][level] <= 1
+        assert sum(result["probabilities"].values()) == pytest.approx(1)
+        assert (attempt["answered"], result["revision"]) == (10, 1)
+        assert api.get(f"/attempts/{attempt['id']}").json() == attempt
+
+
+@on_both_databases
+def test_an_attempt_resumes_on_another_server_with_the_same_step_and_order(database_url):
+    gift = "\n\n".join(f"What is {n} + 1? {{={n + 1} ~90 ~91 ~92 ~93 ~94}}" for n in range(12))
+    with running_site(database_url) as first:
+        api = first.api()
+        bank = api.post("/banks", files={"file": ("sums.gift", gift)}).json()
+        exam = api.post("/exams", json={"title": "Sums", "bank_id": bank["id"]}).json()
+        attempt = answer(api, start(api, exam))
+    with running_site(database_url) as second:
+        api = second.api()
+        again = api.post(f"/exams/{exam['id']}/attempts", json={"examinee": "candidate-1"})
+        assert (again.status_code, again.json()["step"]) == (200, attempt["step"])
+        sit(api, attempt)
+        steps = second.db.read(records.steps, attempt["id"])
+    assert len({step.shown.items[0].order for step in steps}) > 1
+    assert [list(step.answers.values()) for step in steps] == [["A"]] * 12
+
+
+@on_both_databases
+def test_examinees_at_once_share_nothing(site):
+    exam = adaptive_exam(site.api())
+
+    def level_of(number):
+        api = site.api()
+        return sit(api, start(api, exam, f"person-{number}"), number % 2 == 0)["result"]["level"]
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(level_of, range(6))) == ["pass", "fail"] * 3
+
+
+@on_both_databases
+def test_a_repeat_changes_nothing_and_each_conflict_has_its_own_code(api):
+    exam = fixed_exam(api)
+    first = start(api, exam)
+    second = answer(api, first)
+    assert answer(api, first) == second
+    other = {only_item(first)["item"]: option_for(only_item(first), right=False)}
+    assert refusal(put_step(api, first, answers=other)) == (409, "already_answered")
+    for number in (0, 3):
+        early = api.put(f"/attempts/{first['id']}/steps/{number}", json={"answers": other})
+        assert refusal(early) == (409, "wrong_step")
+    assert refusal(put_step(api, second, answers=other)) == (422, "wrong_items")
+    assert api.get(f"/attempts/{first['id']}").json() == second
+
+    finished = sit(api, second)
+    assert answer(api, second) == finished
+    late = api.put(f"/attempts/{first['id']}/steps/5", json={"answers": other})
+    assert refusal(late) == (409, "attempt_closed")
+    retake = api.post(f"/exams/{exam['id']}/attempts", json={"examinee": "candidate-1"})
+    assert refusal(retake) == (409, "no_attempts_left")
+
+
+@on_both_databases
+def test_two_threads_racing_on_one_step_leave_one_answer(site, api, database_url):
+    attempt = start(api, fixed_exam(api, bank_csv(12, calibrated=False)))
+    together = threading.Barrier(2)
+
+    def race(option):
+        won = []
+        with connect(database_url) as db:
+            for number in range(1, 12):
+                together.wait()
+                reply = answering.Answers({f"Q{number}": option})
+                try:
+                    db.write(answering.answer, attempt["id"], number, reply, site.clock())
+                    won.append(number)
+                except Conflict as conflict:
+                    assert conflict.code == "already_answered"
+        return won
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(race, "12")
+    assert sorted(first + second) == list(range(1, 12))
+    stored = [step.answers for step in site.db.read(records.steps, attempt["id"])]
+    assert stored == [{f"Q{n}": "A" if n in first else "B"} for n in range(1, 12)] + [None]
+    assert api.get(f"/attempts/{attempt['id']}").json()["answered"] == 11
+
+
+@on_both_databases
+def test_starting_twice_at_once_makes_one_attempt(site, api):
+    path = f"/exams/{fixed_exam(api)['id']}/attempts"
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda _: api.post(path, json={"examinee": "same"}), range(8)))
+    assert sorted(reply.status_code for reply in replies) == [200] * 7 + [201]
+    assert len({reply.json()["id"] for reply in replies}) == 1
+
+
+@on_both_databases
+def test_walking_away_earns_no_level_and_uses_the_attempt(database_url, monkeypatch):
+    monkeypatch.setattr("cutline.web.housekeeping.SWEEP_SECONDS", 0.05)
+    with running_site(database_url) as site:
+        api = site.api()
+        exam = fixed_exam(api)
+        ahead = answer(api, answer(api, answer(api, start(api, exam))))
+        site.clock.advance(hours=24, minutes=1)
+        wait_until(lambda: site.db.read(records.get, ahead["id"]).status == "incomplete")
+        assert api.get(f"/attempts/{ahead['id']}").json()["result"] is None
+        assert refusal(put_step(api, ahead, answers={"Q4": "1"})) == (409, "attempt_closed")
+        retake = api.post(f"/exams/{exam['id']}/attempts", json={"examinee": "candidate-1"})
+        assert refusal(retake) == (409, "no_attempts_left")
+
+
+def test_a_low_bank_ends_the_attempt_with_a_reason_and_repeats_nothing(api):
+    table = "item,p_fail,p_pass,enemies\n" + "".join(f"P{n},0.2,0.7,P{n ^ 1}\n" for n in range(24))
+    exam = adaptive_exam(api, table, design={"stopping": {"rule": "fixed", "max_items": 12}})
+    attempt, given = start(api, exam), []
+    while attempt["step"]:
+        given.append(int(only_item(attempt)["item"][1:]))
+        attempt = put_step(api, attempt, scores={f"P{given[-1]}": len(given) % 2 == 0}).json()
+    assert sorted(n // 2 for n in given) == list(range(12))
+    assert attempt["result"]["reason"] in ("max_items", "bank_exhausted")
+
+
+def test_every_item_type_is_marked_and_a_bad_answer_stores_nothing(api):
+    attempt = start(api, fixed_exam(api, EVERY_TYPE, cut_scores=[4]))
+    for name, refused, code, given in (
+        ("one", "4", "unknown_option", 1),
+        ("many", ["1", "A"], "unknown_option", ["3", "1"]),
+        ("word", "x" * 2001, "invalid_input", " lima "),
+        ("half", "about two", "unreadable_number", "2,45"),
+    ):
+        assert refusal(put_step(api, attempt, answers={name: refused})) == (422, code)
+        attempt = put_step(api, attempt, answers={name: given}).json()
+    result = attempt["result"]
+    assert (result["level"], result["score"], result["confidence"]) == ("pass", 4, None)
+
+
+def test_a_total_at_the_cut_passes_and_no_answer_is_wrong(api):
+    exam = fixed_exam(api)
+    for skipped, level in ((1, "pass"), (2, "fail")):
+        attempt = start(api, exam, level)
+        for _ in range(skipped):
+            attempt = put_step(api, attempt, answers={only_item(attempt)["item"]: None}).json()
+        assert sit(api, attempt)["result"]["level"] == level
+
+
+def test_a_pilot_without_cut_scores_finishes_with_no_result(api):
+    attempt = sit(api, start(api, fixed_exam(api, cut_scores=[])))
+    assert (attempt["status"], attempt["result"]) == ("finished", None)
+
+
+def test_a_parameter_table_alone_makes_an_exam_that_the_caller_marks(api):
+    attempt = start(api, adaptive_exam(api, PARAMETERS))
+    item = only_item(attempt)
+    assert (item["html"], item["options"]) == (None, [])
+    assert refusal(put_step(api, attempt, answers={item["item"]: "1"}))[0] == 422
+    while attempt["step"]:
+        attempt = put_step(api, attempt, scores={only_item(attempt)["item"]: True}).json()
+    assert attempt["result"]["level"] == "pass"
+
+
+def test_a_caller_cannot_mark_an_exam_that_cutline_marks(api):
+    attempt = start(api, fixed_exam(api))
+    assert refusal(put_step(api, attempt, scores={"Q1": True}))[0] == 422
+
+
+def test_an_invitation_shows_nothing_until_it_is_started(api):
+    exam = fixed_exam(api, delivery={"time_limit_minutes": 5})
+    invited = start(api, exam, start=False)
+    assert (invited["status"], invited["step"], invited["deadline"]) == ("ready", None, None)
+    early = api.put(f"/attempts/{invited['id']}/steps/1", json={"answers": {"Q1": "1"}})
+    assert refusal(early) == (409, "attempt_not_started")
+    begun = api.post(f"/exams/{exam['id']}/attempts", json={"examinee": "candidate-1"}).json()
+    assert (begun["id"], begun["status"], begun["step"]["number"]) == (invited["id"], "open", 1)
+
+
+def test_a_results_key_gets_neither_the_link_nor_the_question(site, api):
+    attempt = start(api, fixed_exam(api))
+    seen = site.api(scopes=["results"]).get(f"/attempts/{attempt['id']}").json()
+    assert (seen["status"], seen["url"], seen["step"]) == ("open", None, None)
+
+
+def test_a_return_url_must_be_on_one_of_the_keys_origins(site, api):
+    exam, lms = fixed_exam(api), site.api(origins=["https://LMS.example.org/"])
+    for url in (
+        "https://other.example.org/",
+        "https://lms.example.org.example.net/",
+        "https://lms.example.org@example.net/",
+        "https://lms.example.org\\@example.net/",
+        "javascript:alert(1)",
+    ):
+        refused = lms.post(
+            f"/exams/{exam['id']}/attempts", json={"examinee": "a", "return_url": url}
+        )
+        assert refusal(refused) == (422, "origin_not_allowed")
+    start(lms, exam, return_url="https://lms.example.org/done?x=1", metadata={"course": [7]})
+    resumed = lms.post(f"/exams/{exam['id']}/attempts", json={"examinee": "candidate-1"}).json()
+    assert resumed["metadata"] == {"course": [7]}
+
+
+@on_both_databases
+def test_text_that_a_database_cannot_hold_is_refused_alike_on_both(api):
+    assert refusal(api.get("/attempts/%00"))[0] == 422
+    exam = fixed_exam(api)
+    for body in (r'{"examinee": "a\ud800"}', r'{"examinee": "a", "metadata": {"x": "\ud800"}}'):
+        headers = {"content-type": "application/json"}
+        sent = api.post(f"/exams/{exam['id']}/attempts", content=body, headers=headers)
+        assert refusal(sent)[0] == 422
