@@ -1,0 +1,1 @@
+"""The demo: two ready exams, and simulated people who have sat them."""

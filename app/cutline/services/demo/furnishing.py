@@ -1,0 +1,76 @@
+"""Fill an empty database with the demo's exams, by the same steps that staff would take."""
+
+from importlib.resources import files
+
+from sqlalchemy import Connection, select
+
+from cutline.db.columns import new_id
+from cutline.db.tables.exams import exams as exam_table
+from cutline.formats.designs import read_design
+from cutline.services.access import users
+from cutline.services.access.users import NewUser
+from cutline.services.banks.importing import ImportBank, import_bank
+from cutline.services.demo.examinees import sit_simulated
+from cutline.services.exams import exams
+from cutline.services.exams.delivery import Delivery
+from cutline.services.exams.exams import Exam
+from cutline.services.exams.publishing import PublishExam, publish_exam
+from cutline.services.work import uploads
+from cutline.services.work.run import Run
+
+ADMINISTRATOR = NewUser(email="demo@example.org", name="Demo", role="administrator")
+
+_CAUTION = "This is a demo with simulated parameters, so its result certifies nothing."
+    "This is a demo: the questions' parameters are simulated, so the result certifies nothing."
+)
+_PLACEMENT = Delivery(
+    instructions=f"Grammar, vocabulary and everyday English. {_CAUTION}",
+    feedback="topics",
+    max_attempts=3,
+    messages={
+        "Beginner": "Start with the first course: everyday words and simple sentences.",
+        "Elementary": "You have the basics. The next course adds the past, plans and opinions.",
+        "Intermediate": "You manage most everyday English. The next course works on precision.",
+        "Advanced": "You handle complex grammar and idiom. Join the advanced class.",
+    },
+)
+_MASTERY = Delivery(
+    instructions=f"Reading notices and working with numbers. A pass needs both. {_CAUTION}",
+    feedback="topics",
+    max_attempts=3,
+    time_limit_minutes=40,
+    messages={
+        "Not yet": "At least one of the two skills needs more practice.",
+        "Pass": "You meet the standard in both reading and numbers.",
+    },
+)
+_EXAMS = (
+    ("placement", "English for learners", "English placement test", _PLACEMENT),
+    ("mastery", "Reading and numbers at work", "Workplace skills certificate", _MASTERY),
+)
+
+
+def furnish(run: Run) -> None:
+    # With no password, nobody can sign in as this user except from the demo's own page.
+    run.db.write(users.create, ADMINISTRATOR, None, run.stamp)
+    for seed, (stem, bank_name, title, delivery) in enumerate(_EXAMS):
+        exam = _publish(run, stem, bank_name, title, delivery)
+        run.db.write(sit_simulated, exam, seed, run.clock())
+
+
+def ready_exams(conn: Connection) -> list[Exam]:
+    """The placement test and the mastery test, whatever a visitor has added since."""
+    first = select(exam_table.c.id).order_by(exam_table.c.id).limit(len(_EXAMS))
+    return [exams.get(conn, exam_id) for exam_id in conn.scalars(first).all()]
+
+
+def _publish(run: Run, stem: str, bank_name: str, title: str, delivery: Delivery) -> Exam:
+    folder, upload_id = files("cutline") / "demo_banks", new_id()
+    data = (folder / f"{stem}.csv").read_bytes()
+    run.db.write(uploads.add_chunk, upload_id, 0, f"simulated-{stem}.csv", data, run.clock())
+    bank = import_bank(run, ImportBank(upload_id=upload_id, name=bank_name))
+    design = read_design((folder / f"{stem}.toml").read_bytes(), f"{stem}.toml")
+    request = PublishExam(
+        title=title, calibration_id=bank.calibration_id, design=design, delivery=delivery
+    )
+    return publish_exam(run, request)

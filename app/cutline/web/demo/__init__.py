@@ -1,0 +1,1 @@
+"""The page that `cutline demo` adds to the app."""
