@@ -69,6 +69,5 @@ results = Table(
     Column("step_count", Integer, nullable=False),  # the answered steps that it rests on
     Column("outcome", Words, nullable=False),
     Column("actor", Words),  # empty when the exam's own rule decided
-    Column("note", Words),
     Column("created_at", Moment, nullable=False),
 )

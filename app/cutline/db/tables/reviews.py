@@ -8,7 +8,7 @@ attempt_actions = Table(
     "attempt_actions",
     metadata,
     Column("id", Words, primary_key=True),
-    Column("attempt_id", ForeignKey("attempts.id"), nullable=False, index=True),
+    Column("attempt_id", ForeignKey("attempts.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("at", Moment, nullable=False),
     Column("actor", Words, nullable=False),
     Column("action", Words, nullable=False),

@@ -67,7 +67,6 @@ def finish(
     now: datetime,
     *,
     actor: str | None = None,
-    note: str | None = None,
 ) -> AttemptView:
     """Close the attempt with its next result. Earlier results stay on record."""
     rescored = attempt.revision > 0
@@ -93,7 +92,6 @@ def finish(
                 "step_count": step_count,
                 "outcome": outcome.model_dump_json(),
                 "actor": actor,
-                "note": note,
                 "created_at": now,
             },
         )

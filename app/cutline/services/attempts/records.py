@@ -64,6 +64,13 @@ def lock_by_token(conn: Connection, token: str) -> Attempt:
     return _find(conn, _LOCKED_BY_TOKEN, token)
 
 
+def lock_all(conn: Connection, attempt_ids: list[str], version_id: str) -> list[str]:
+    """Lock those that are still on this version, in an order that all lockers share."""
+    query = select(*attempts.c["id", "version_id"]).where(attempts.c.id.in_(attempt_ids))
+    rows = conn.execute(query.order_by(attempts.c.id).with_for_update(key_share=True))
+    return [row.id for row in rows if row.version_id == version_id]
+
+
 def change(conn: Connection, attempt: Attempt, **columns: Any) -> Attempt:
     conn.execute(_CHANGE, {"key": attempt.id, **columns})
     return replace(attempt, **columns)
