@@ -21,8 +21,6 @@ from cutline.services.work.run import Run
 ADMINISTRATOR = NewUser(email="demo@example.org", name="Demo", role="administrator")
 
 _CAUTION = "This is a demo with simulated parameters, so its result certifies nothing."
-    "This is a demo: the questions' parameters are simulated, so the result certifies nothing."
-)
 _PLACEMENT = Delivery(
     instructions=f"Grammar, vocabulary and everyday English. {_CAUTION}",
     feedback="topics",
