@@ -1,11 +1,18 @@
 """What an operator can set, each from an environment variable `CUTLINE_<NAME>`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from cutline.errors import InvalidInput
+
+
+def _listed(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Networks = Annotated[tuple[IPvAnyNetwork, ...], NoDecode, BeforeValidator(_listed)]
 
 
 class Settings(BaseSettings):
@@ -15,6 +22,7 @@ class Settings(BaseSettings):
     database_connections: int = Field(10, ge=1)
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
     trusted_proxies: str = "127.0.0.1,::1"
+    trusted_networks: Networks = ()  # private ones that webhooks and LMSs may be on
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     job_processes: int = Field(2, ge=1)
 

@@ -18,10 +18,12 @@ from cutline.web.api import operations
 from cutline.web.api.description import add_description
 from cutline.web.api.idempotency import KeepReplies
 from cutline.web.api.router import router as api
+from cutline.web.api.webhooks import outgoing
 from cutline.web.console.router import router as console
 from cutline.web.context import Runtime
 from cutline.web.headers import DefaultHeaders
 from cutline.web.limits import LinkLimit, SizeLimit
+from cutline.web.lti.router import router as lti
 from cutline.web.monitoring import Monitored
 from cutline.web.take.router import router as take
 
@@ -63,6 +65,8 @@ def create_app(
     app.include_router(take)
     app.include_router(api)
     app.include_router(console)
+    app.include_router(lti)
+    app.webhooks.include_router(outgoing)
     add_description(app)
     app.mount("/static", StaticFiles(directory=STATIC))
     return app

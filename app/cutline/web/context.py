@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 from cutline.db.database import Database
+from cutline.outbound.client import Client
+from cutline.outbound.lms import Lms
 from cutline.settings import Settings
 from cutline.web.throttle import Throttle
 
@@ -18,6 +21,14 @@ class Runtime:
     db: Database
     now: Callable[[], datetime]
     throttle: Throttle = field(default_factory=Throttle)
+
+    @cached_property
+    def lms(self) -> Lms:
+        return Lms(self.outbound)
+
+    @cached_property
+    def outbound(self) -> Client:
+        return Client(self.settings.trusted_networks)
 
 
 def runtime_of(request: Request) -> Runtime:

@@ -7,10 +7,15 @@ from collections.abc import Awaitable, Callable
 from cutline.errors import Unavailable
 from cutline.services.access import logins
 from cutline.services.attempts import closing
+from cutline.services.lti import logins as lti_logins
+from cutline.services.outbox import leases
+from cutline.services.outbox.draining import Drain
 from cutline.services.work import idempotency, jobs, uploads
 from cutline.web.context import Runtime
 
 SWEEP_SECONDS = 5
+OUTBOX_SECONDS = 0.5
+OUTBOX_TIDY_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +23,7 @@ log = logging.getLogger(__name__)
 async def sweep(context: Runtime) -> None:
     for attempt_id in await context.db.read(closing.lapsed_ids, context.now()):
         await context.db.write(closing.close_if_lapsed, attempt_id, context.now())
-    for tidy in (jobs.tidy, uploads.tidy, idempotency.tidy, logins.tidy):
+    for tidy in (jobs.tidy, uploads.tidy, idempotency.tidy, logins.tidy, lti_logins.tidy):
         await context.db.write(tidy, context.now())
 
 
@@ -35,5 +40,23 @@ async def repeat(
         await asyncio.sleep(seconds)
 
 
+async def send_outbox(context: Runtime) -> None:
+    drain = Drain(context.db, context.lms, context.now)
+    try:
+        await repeat(lambda _: drain.start_ready(), context, OUTBOX_SECONDS)
+    finally:
+        await drain.stop()
+        await context.outbound.close()
+
+
+async def tidy_outbox(context: Runtime) -> None:
+    await context.db.write(leases.tidy, context.now())
+
+
 def start(context: Runtime) -> list[asyncio.Task[None]]:
-    return [asyncio.create_task(repeat(sweep, context, SWEEP_SECONDS))]
+    chores = (
+        repeat(sweep, context, SWEEP_SECONDS),
+        repeat(tidy_outbox, context, OUTBOX_TIDY_SECONDS),
+        send_outbox(context),
+    )
+    return [asyncio.create_task(chore) for chore in chores]

@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, Table, func, select
 
 from cutline.db.tables.attempts import attempts
+from cutline.db.tables.outbox import outbox
 from cutline.db.tables.work import jobs
 
 
@@ -10,6 +11,8 @@ def counts(conn: Connection) -> dict[str, int]:
     return {
         "open_attempts": _with_status(conn, attempts, "open"),
         "queued_jobs": queued_jobs(conn),
+        "waiting_messages": _with_status(conn, outbox, "waiting"),
+        "failed_messages": _with_status(conn, outbox, "failed"),
     }
 
 

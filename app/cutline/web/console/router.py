@@ -2,10 +2,19 @@
 
 from fastapi import APIRouter
 
+from cutline.web.console import home, results
 from cutline.web.console.access import account, keys, signing_in, staff
+from cutline.web.console.exams.router import router as exam_pages
+from cutline.web.console.integrations import outbox, platforms, webhooks
 
 router = APIRouter(prefix="/console", include_in_schema=False)
 router.include_router(signing_in.router)
 router.include_router(account.router)
 router.include_router(staff.router)
 router.include_router(keys.router)
+router.include_router(results.router)
+router.include_router(webhooks.router)
+router.include_router(outbox.router)
+router.include_router(platforms.router)
+router.add_api_route("", home.home)
+router.include_router(exam_pages)

@@ -1,0 +1,87 @@
+"""The second half of a launch: where a verified visitor goes."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
+
+from cutline.errors import Conflict, Forbidden, InvalidInput
+from cutline.services.attempts import enrolling, records, starting
+from cutline.services.attempts.enrolling import Person
+from cutline.services.attempts.model import Attempt, Launch
+from cutline.services.lti import grades, placements, sessions
+from cutline.services.lti.claims import Claims
+from cutline.services.lti.placements import Placement
+from cutline.services.lti.platforms import Platform
+from cutline.services.lti.sessions import Grant
+
+
+@dataclass(frozen=True)
+class Landing:
+    token: str  # of a learner's attempt, or of an instructor's session
+    instructor: bool
+
+
+def land(conn: Connection, platform: Platform, claims: Claims, now: datetime) -> Landing:
+    if claims.message_type == "LtiDeepLinkingRequest":
+        return Landing(sessions.begin(conn, platform, _choosing(claims), now), instructor=True)
+    if claims.role is None:
+        raise Forbidden(
+            "This activity is for the course's learners and instructors, and the LMS says that "
+            f"you are neither (roles: {', '.join(claims.roles) or 'none'}).",
+            code="no_role",
+        )
+    placement = placements.record(conn, platform, claims)
+    if claims.role == "instructor":
+        grant = Grant(deployment_id=claims.deployment_id, placement_id=placement.id)
+        return Landing(sessions.begin(conn, platform, grant, now), instructor=True)
+    return Landing(_attempt(conn, platform, placement, claims, now).token, instructor=False)
+
+
+def _choosing(claims: Claims) -> Grant:
+    if claims.role != "instructor":
+        raise Forbidden("Only an instructor of the course can add an exam.", code="not_instructor")
+    if claims.deep_link is None or "ltiResourceLink" not in claims.deep_link.accept_types:
+        raise InvalidInput(
+            "This place in the LMS takes no link to a tool (ltiResourceLink). Add the exam as an "
+            "assignment or an activity.",
+            code="links_not_accepted",
+        )
+    return Grant(deployment_id=claims.deployment_id, deep_link=claims.deep_link)
+
+
+def _attempt(
+    conn: Connection, platform: Platform, placement: Placement, claims: Claims, now: datetime
+) -> Attempt:
+    """The learner's current or next attempt, which starts no clock, or else their result."""
+    if claims.sub is None:
+        raise Forbidden(
+            "The LMS did not say who you are (the sub claim), so no result could be kept for you. "
+            "Sign in to the LMS first.",
+            code="anonymous_launch",
+        )
+    if placement.exam_id is None:
+        raise Conflict(
+            "No exam has been chosen for this link yet. The instructor chooses one by opening it.",
+            code="no_exam_chosen",
+        )
+    placements.offered_title(conn, platform, placement.exam_id)
+    person = Person(claims.sub, claims.full_name, claims.email or None, realm=platform.realm)
+    enrolment_id = enrolling.enrol(conn, placement.exam_id, person, now, placement.id)
+    launch = Launch(frame_origins=platform.frame_origins)
+    sat = grades.attempts_of(conn, [enrolment_id])[enrolment_id]
+    if not _too_late_for_another(sat, now):
+        with suppress(Conflict):  # no attempts left
+            return starting.invite(conn, enrolment_id, now, launch)[0]
+    best = grades.best_of(sat)
+    shown = records.lock(conn, (best.attempt if best else sat[-1]).id)
+    if shown.launch != launch:
+        records.change(conn, shown, launch=launch.model_dump_json())
+    return shown
+
+
+def _too_late_for_another(sat: list[Attempt], now: datetime) -> bool:
+    if not any(each.started_at for each in sat) or any(each.status == "open" for each in sat):
+        return False
+    return sat[-1].delivery.window(now - timedelta(minutes=sat[-1].extra_minutes)) == "closed"

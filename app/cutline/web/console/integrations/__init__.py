@@ -1,0 +1,1 @@
+"""Settings for the systems that Cutline talks to."""

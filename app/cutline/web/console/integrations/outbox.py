@@ -1,0 +1,56 @@
+"""Messages and grades on their way out."""
+
+from fastapi import APIRouter, Response
+
+from cutline.services.lti import platforms
+from cutline.services.outbox import messages, webhooks
+from cutline.services.outbox.messages import MessageFilter
+from cutline.services.values import checked
+from cutline.web.console.forms import Form
+from cutline.web.console.visit import Administrator
+
+router = APIRouter(prefix="/settings/outbox")
+
+HOME = "/console/settings/outbox"
+
+
+@router.get("")
+async def list_messages(
+    visit: Administrator, status: str = "", receiver_id: str = "", cursor: str | None = None
+) -> Response:
+    wanted = checked(MessageFilter, {"status": status or None, "receiver_id": receiver_id or None})
+    receivers: list[platforms.Platform | webhooks.Webhook] = [
+        *await visit.db.read(platforms.all_platforms),
+        *await visit.db.read(webhooks.all_webhooks),
+    ]
+    backlog = await visit.db.read(messages.backlog)
+    counts = [backlog[receiver_id]] if receiver_id else backlog.values()
+    return visit.page(
+        "settings/outbox.html",
+        wanted=wanted,
+        cursor=cursor,
+        messages=await visit.db.read(messages.search, wanted, cursor),
+        receivers=[(each.id, each.name) for each in receivers],
+        waiting=sum(each["waiting"] for each in counts),
+        failed=sum(each["failed"] for each in counts),
+    )
+
+
+@router.post("/resend")
+async def resend_undelivered(visit: Administrator) -> Response:
+    receiver_id = (await Form.posted(visit.request))["receiver_id"] or None
+    count = await visit.db.write(messages.resend_undelivered, receiver_id, visit.stamp)
+    return visit.redirect(HOME, f"Trying {count:,} message{'' if count == 1 else 's'} now.")
+
+
+@router.get("/{message_id}")
+async def show_message(visit: Administrator, message_id: str) -> Response:
+    return visit.page(
+        "settings/message.html", message=await visit.db.read(messages.get, message_id)
+    )
+
+
+@router.post("/{message_id}/resend")
+async def resend_message(visit: Administrator, message_id: str) -> Response:
+    message = await visit.db.write(messages.resend, message_id, visit.stamp)
+    return visit.redirect(f"{HOME}/{message.id}")

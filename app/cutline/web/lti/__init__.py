@@ -1,0 +1,1 @@
+"""What an LMS, and the people in its courses, open."""
