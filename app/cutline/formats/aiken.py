@@ -67,8 +67,8 @@ def _take(question: _Question, line: str, following: str) -> None:
     option, letter = _OPTION.match(line), _letter(line)
     if answer := ANSWER_LINE.match(line):
         question.answer = answer[1].strip()
-    # "A. Lincoln was ..." or "I. A statement" is part of the question when option A follows.
-    elif option and (question.options or (letter == 0 and _letter(following) != 0)):
+    # "A. Lincoln was ..." or "I. A statement" may be part of the question.
+    elif option and (question.options or (letter == 0 and _opens_options(question, following))):
         if letter != len(question.options):
             question.fault = f"its option {option[1]} is out of order: letter them A, B, C ..."
         question.options.append(option[2])
@@ -76,6 +76,12 @@ def _take(question: _Question, line: str, following: str) -> None:
         question.options[-1] += f"\n{line.strip()}"
     else:
         question.stem.append(line)
+
+
+def _opens_options(question: _Question, following: str) -> bool:
+    if question.stem:
+        return _letter(following) != 0
+    return _letter(following) == 1 or bool(ANSWER_LINE.match(following))
 
 
 def _letter(line: str) -> int | None:

@@ -1,6 +1,7 @@
 """Designs as TOML or JSON."""
 
 import tomllib
+import unicodedata
 
 import tomli_w
 
@@ -12,9 +13,9 @@ from cutline.formats.text import decode
 
 def read_design(data: bytes, filename: str) -> Design:
     # Every key is optional, so an empty file is the default design.
-    text = decode(data, filename) if data.strip() else ""
+    text = unicodedata.normalize("NFC", decode(data, filename)) if data.strip() else ""
     try:
-        is_json = text.lstrip().startswith("{")
+        is_json = text.lstrip().startswith("{") or (filename.endswith(".json") and "=" not in text)
         fields = parse_json(text, filename) if is_json else tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidInput(f"{filename} is not valid TOML: {error}.") from None

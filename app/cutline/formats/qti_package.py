@@ -1,16 +1,16 @@
 """A zip of QTI files. Manifests are often incomplete, so every file is known by its own root."""
 
-from collections.abc import Iterator
 from functools import cache, partial
 from posixpath import basename, dirname
 
+from cutline.errors import InvalidInput
 from cutline.formats import drafts
 from cutline.formats.archives import Archive
 from cutline.formats.qti1 import read_qti1
 from cutline.formats.qti2 import Setting, leave_out_private, read_qti2, respell
 from cutline.formats.reading import Reading, Skipped
 from cutline.formats.text import decode
-from cutline.formats.xml import Element, inner_html, parse_xml, root_name, text_at
+from cutline.formats.xml import ROOT_WITHIN, Element, inner_html, parse_xml, root_name, text_at
 
 ITEM_ROOTS = ("assessmentItem", "qti-assessment-item")
 _TEST_ROOTS = (
@@ -28,7 +28,7 @@ class Package:
             path for path in archive.paths if path.lower().endswith((".xml", ".qti", ".dat"))
         ]
         reading.expect(len(candidates) // 2)
-        self._roots = {path: root_name(archive.read(path, 4096)) for path in candidates}
+        self._roots = {path: root_name(archive.read(path, ROOT_WITHIN)) for path in candidates}
         self._fields: dict[str, dict[str, str]] = {}  # by item file, in the package's order
         self._rubrics: dict[str, tuple[str, Element]] = {}
         self._included = cache(self._passage)
@@ -37,7 +37,7 @@ class Package:
         return any(self._paths("questestinterop", *ITEM_ROOTS, *_TEST_ROOTS))
 
     def read(self) -> None:
-        self._reading.expect(sum(1 for _ in self._paths(*ITEM_ROOTS)))
+        self._reading.expect(len(self._paths(*ITEM_ROOTS)))
         for path in self._paths(*_TEST_ROOTS):
             self._note_test(path)
         for path in self._paths("manifest"):
@@ -54,8 +54,8 @@ class Package:
                 read_qti2(self._parse(path), self._reading, setting)
         self._read_quizzes()
 
-    def _paths(self, *roots: str) -> Iterator[str]:
-        return (path for path, root in self._roots.items() if root in roots)
+    def _paths(self, *roots: str) -> list[str]:
+        return [path for path, root in self._roots.items() if root in roots]
 
     def _parse(self, path: str) -> Element:
         return respell(parse_xml(self._archive.read(path), f"{self._archive.filename}: {path}"))
@@ -67,6 +67,10 @@ class Package:
             self._roots[href] = ""
             self._reading.skipped.append(
                 Skipped(href[:200], "It is listed, but is not in the zip.")
+            )
+        elif path and not self._roots.get(path):
+            raise InvalidInput(
+                f"{self._archive.filename}: {path} is listed as QTI, but is not XML."
             )
         return path if path and self._roots.get(path) in ITEM_ROOTS else None
 
@@ -113,7 +117,7 @@ class Package:
             )
 
     def _read_quizzes(self) -> None:
-        paths = list(self._paths("questestinterop"))
+        paths = self._paths("questestinterop")
         # A Canvas course holds each quiz twice: whole, and cut down for Common Cartridge.
         whole = {
             basename(path).removesuffix(".xml.qti")

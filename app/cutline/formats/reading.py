@@ -18,7 +18,7 @@ from cutline.formats.media import Media, media_of
 from cutline.formats.tables import Spellings, name_of
 from cutline.formats.text import listed
 from cutline.items.item import Item
-from cutline.items.marking import first_option_chance
+from cutline.items.marking import comparable, first_option_chance
 from cutline.items.markup import Markup, render, tidy
 
 if TYPE_CHECKING:
@@ -69,6 +69,7 @@ class Reading:
     warnings: list[str] = field(default_factory=list)
     media: dict[str, Media] = field(default_factory=dict)
     levels: tuple[str, ...] | None = None  # of a table with p_<level> columns
+    _size: int = 0
     _where: str = ""
     _pending: dict[str, None] = field(default_factory=dict)
     _places: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -103,6 +104,11 @@ class Reading:
         limits.refuse_over(limits.MAX_ITEMS, items, self.filename, "items")
 
     def add(self, item: Item, other_name: str = "") -> Entry:
+        # One long passage under thousands of items is stored thousands of times.
+        self._size += len(item.passage or "")
+        limits.refuse_over(
+            limits.MAX_UNPACKED_BYTES, self._size, self.filename, "characters of passages"
+        )
         self.entries.append(Entry(self._where, item, other_name))
         return self.entries[-1]
 
@@ -165,7 +171,7 @@ class Reading:
                 if names[index] and not entry.other_name:
                     note = "Items that share a name were given endings to tell them apart"
                     self._places[note].append(entry.where)
-                stem = _digest(entry.item.html)
+                stem = _digest(comparable(entry.item.text))
                 names[index] = _short(entry.other_name) or f"{names[index] or 'Q'}-{stem}"
         counts, seen = Counter(names), Counter[str]()
         for name, entry in zip(names, self.entries, strict=True):

@@ -61,7 +61,7 @@ def read_sheet(data: bytes, filename: str, item_names: set[str], warnings: list[
         return _moodle(table, warnings)
     who, item, value = _who(table), table.column(_LONG_ITEM), table.column(_LONG_VALUE)
     if who and item is not None and value is not None:
-        return _long(table, who[0], item, value)
+        return _long(table, who[0], item, value, warnings)
     return _wide(table, who, item_names, warnings)
 
 
@@ -143,7 +143,7 @@ def _labels(table: Table, heading: str) -> tuple[str | None, ...] | None:
     return labels if any(labels) else None
 
 
-def _long(table: Table, who: int, item: int, value: int) -> Sheet:
+def _long(table: Table, who: int, item: int, value: int, warnings: list[str]) -> Sheet:
     about = [i for i in (table.column(["level"]), table.column(["group"])) if i is not None]
     people: dict[str, int] = {}
     firsts: list[tuple[int, list[str]]] = []
@@ -164,6 +164,12 @@ def _long(table: Table, who: int, item: int, value: int) -> Sheet:
             first[index] = first[index] or cells[index]
             if cells[index] and cells[index].casefold() != first[index].casefold():
                 raise table.error(number, f"“{person}” has another {table.header[index]} above")
+    for names in (people, given):
+        spellings = Spellings()
+        if alike := [
+            f"{spellings.of(name)} / {name}" for name in names if spellings.of(name) != name
+        ]:
+            warnings.append(f"These names are spelt almost alike, but kept apart: {listed(alike)}.")
     limits.refuse_over(limits.MAX_CELLS, len(people) * len(given), table.filename, "cells")
     columns = {
         name: tuple(answers.get(examinee, NOT_SHOWN) for examinee in range(len(people)))

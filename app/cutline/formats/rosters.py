@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cutline.errors import InvalidInput
 from cutline.formats.limits import MAX_NAME_LENGTH, refuse_over
-from cutline.formats.tables import Table, among, name_of, read_table
+from cutline.formats.tables import NOT_AVAILABLE, Table, among, heading_key, name_of, read_table
 from cutline.formats.text import listed
 from cutline.items.markup import tidy
 from cutline.items.numbers import readings
@@ -27,9 +27,7 @@ PERSON_HEADINGS = {
         "group": "group groups class cohort section",
     }.items()
 }
-_HEADINGS = PERSON_HEADINGS | {
-    "extra_minutes": ["extraminutes", "extratime", "extratimeminutes", "extratimemin"]
-}
+_EXTRA_TIME = re.compile("(?:extra|additional|extended)(?:time|min)")
 _EMAIL = re.compile(r"[^@\s,;<>]+@[^@\s,;<>]+")
 _TYPED = "The list"
 _AROUND_NAMES = ' \t,;<>"'
@@ -45,7 +43,7 @@ class RosterEntry:
 
 
 def read_roster(data: bytes, filename: str) -> list[RosterEntry]:
-    known = {heading for headings in _HEADINGS.values() for heading in headings}
+    known = {heading for headings in PERSON_HEADINGS.values() for heading in headings}
     return _entries(read_table(data, filename, among(known), []))
 
 
@@ -77,7 +75,8 @@ def _people_on(line: str) -> list[list[str]]:
 def _entries(table: Table) -> list[RosterEntry]:
     filename = table.filename
     refuse_over(MAX_PEOPLE, len(table.rows), filename, "people")
-    found = {column: table.column(headings) for column, headings in _HEADINGS.items()}
+    found = {column: table.column(headings) for column, headings in PERSON_HEADINGS.items()}
+    found["extra_minutes"] = _extra_time_column(table)
     columns = {column: index for column, index in found.items() if index is not None}
     if not columns.keys() - {"group", "extra_minutes"}:
         raise InvalidInput(
@@ -100,12 +99,23 @@ def _entries(table: Table) -> list[RosterEntry]:
     return entries
 
 
+def _extra_time_column(table: Table) -> int | None:
+    for index, heading in enumerate(table.header):
+        if _EXTRA_TIME.match(heading_key(heading)):
+            if re.search("%|percent|hour", heading, re.IGNORECASE):
+                raise InvalidInput(
+                    f"{table.filename}: give “{heading}” in minutes, as extra_minutes."
+                )
+            return index
+    return None
+
+
 def _entry(table: Table, number: int, row: dict[str, str]) -> RosterEntry:
     parts = [row.get("first") or row.get("name"), row.get("last")]
     is_whole = row.get("name") and ("first" in row) == ("last" in row)
     if "first" in row and "last" not in row:
         parts[1] = row.get("name")  # "Name" beside "First name" is the surname
-    name = row["name"] if is_whole else " ".join(dict.fromkeys(filter(None, parts)))
+    name = row["name"] if is_whole else " ".join(filter(None, parts))
     email = row.get("email")
     examinee = row.get("examinee") or email or name
     if not examinee:
@@ -115,6 +125,7 @@ def _entry(table: Table, number: int, row: dict[str, str]) -> RosterEntry:
     if len(max(name, *row.values(), key=len)) > MAX_NAME_LENGTH:
         raise table.error(number, f"a cell is longer than {MAX_NAME_LENGTH} characters")
     extra = row.get("extra_minutes") or "0"
+    extra = "0" if extra.casefold() in (*NOT_AVAILABLE, "-", "no", "none") else extra
     minutes = readings(re.sub(r"(?i)\s*min(?:ute)?s?\.?$", "", extra))
     if not minutes or not 0 <= minutes[0] <= _MAX_EXTRA_MINUTES or minutes[0] % 1:
         raise table.error(number, f"the extra time “{extra}” is not a whole number of minutes")

@@ -12,6 +12,7 @@ from cutline.items.html import escape
 Element = etree._Element
 
 MAX_DEPTH = 100
+ROOT_WITHIN = 32_000  # bytes, enough for a licence in a comment
 _TOO_DEEP = etree.XPath("boolean(" + "/*" * (MAX_DEPTH + 1) + ")")
 _ROOT = re.compile(
     rb"[\s\xef\xbb\xbf\xfe\xff]*+(?:(?><\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)\s*)*+"
@@ -22,7 +23,7 @@ _ROOT = re.compile(
 
 def root_name(data: bytes) -> str:
     """The name of the root element, from the start of a file; empty if it is not XML."""
-    found = _ROOT.match(data[:8192].replace(b"\0", b""))
+    found = _ROOT.match(data[:ROOT_WITHIN].replace(b"\0", b""))
     return found[1].decode() if found else ""
 
 

@@ -13,7 +13,6 @@ EMBED_ATTRIBUTES = {
     "video": {"src"},
     "source": {"src"},
     "embed": {"src"},
-    "iframe": {"src"},
     "object": {"data", "width", "height"},
     "mfenced": {"open", "close", "separators"},
 }

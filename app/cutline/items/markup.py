@@ -28,8 +28,9 @@ _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c]")
 _PREFIX = re.compile(r"(</?)[A-Za-z][\w.-]{0,20}:(?=m[a-z]|semantics|annotation|none|svg)")
 _INLINE_SVG = re.compile(r"<svg\b(?:(?!<svg\b).)*?</svg>", re.DOTALL | re.IGNORECASE)
+_FRAME = re.compile(r"<iframe\b", re.IGNORECASE)
 _NEEDS_SETTLING = re.compile(
-    rf"<(?:svg|{'|'.join(EMBED_ATTRIBUTES)})\b|<[^<]*?(?:hidden|display\s*:)", re.IGNORECASE
+    rf"<(?:svg|iframe|{'|'.join(EMBED_ATTRIBUTES)})\b|<[^<]*?(?:hidden|display\s*:)", re.IGNORECASE
 )
 _BLANK_LINES_IN_PRE = re.compile(r"(<pre\b[^>]*>)\n+")
 _MARKDOWN_FORMULA = re.compile(
@@ -76,7 +77,8 @@ def _from_html(html: str, surroundings: Surroundings) -> str:
     if ":" in html:
         html = _PREFIX.sub(r"\1", html)
     if _NEEDS_SETTLING.search(html) or html.count("<") > MAX_DEPTH:
-        html = _INLINE_SVG.sub(_svg_as_image, html)
+        # What is inside a frame is written out unescaped, so it is read as an embed instead.
+        html = _FRAME.sub("<embed", _INLINE_SVG.sub(_svg_as_image, html))
         tree = safe.as_tree(tidy(_FIRST_PASS.clean(html)))
         if _TOO_DEEP(tree):
             raise InvalidInput(f"its markup is nested more than {MAX_DEPTH} deep")

@@ -1,0 +1,34 @@
+import zipfile
+from io import BytesIO
+
+import pytest
+
+from cutline.formats.banks import read_bank
+from cutline.items.marking import key_texts
+
+
+@pytest.fixture(scope="session")
+def bank():
+    """Read a bank from text or bytes, under a name that says nothing of its format."""
+
+    def read(content, mapping=None):
+        return read_bank(content.encode() if isinstance(content, str) else content, "file", mapping)
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def keys():
+    return lambda found: [key_texts(item) for item in found.items]
+
+
+@pytest.fixture(scope="session")
+def zipped():
+    def pack(files):
+        buffer = BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path, content in files.items():
+                archive.writestr(path, content)
+        return buffer.getvalue()
+
+    return pack

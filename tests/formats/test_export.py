@@ -1,0 +1,109 @@
+import csv
+import zipfile
+from hashlib import sha256
+from io import BytesIO, StringIO
+
+import pytest
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
+
+from cutline.errors import InvalidInput
+from cutline.formats.banks import Media, read_bank
+from cutline.formats.export import bank_template, export_bank
+from cutline.formats.grids import read_grids
+from cutline.formats.item_fields import fields_of, item_from_fields
+from cutline.formats.sheets import csv_chunks, xlsx_chunks
+
+PICTURE, SOUND = (sha256(data).hexdigest() for data in (b"GIF89a", b"ID3"))
+MEDIA = {PICTURE: Media("image/gif", b"GIF89a"), SOUND: Media("audio/mpeg", b"ID3")}
+
+WORDS = [
+    *"=+-@'\",;|\\*<&AB12 \n\t\xa0",
+    "word",
+    "é",
+    "中文",
+    "عربي",
+    "TRUE",
+    "  ",
+    "_x000D_",
+    "$5",
+]
+MARKUP = [
+    "<b>x</b>", "<p>", '<div style="color:red">', "<pre>\n a", "<br>", "<ul><li>", "&lt;", "`a`",
+    r"\(\frac{1}{2}\)", "$$x<1$$", "<math><mi>y</mi></math>", "<table><tr><td>1",
+    f'<img src="media/{PICTURE}" alt="a &quot;b">', f'<audio src="media/{SOUND}"></audio>',
+]  # fmt: skip
+plain = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4).map("".join).filter(str.strip)
+rich = st.lists(st.sampled_from(WORDS + MARKUP), min_size=1, max_size=5).map("".join)
+flag = st.sampled_from(["yes", "no"])
+MARKINGS = [
+    {"type": st.just(kind), "A": rich, "B": rich, "D": rich, "shuffle": flag, "answer": answers}
+    for kind, answers in [
+        ("choice", st.sampled_from(["A", "D", "A|B"])),
+        ("multiple", st.sampled_from(["B", "A,D"])),
+    ]
+] + [
+    {"type": st.just("text"), "answer": plain, "case_sensitive": flag, "wildcards": flag},
+    {
+        "type": st.just("number"),
+        "answer": st.sampled_from(["-3", "1e-30|2 ± 5%", "-2 to -1|0.1 ± 0.01", "1 < x ≤ 2|x < 0"]),
+    },
+]
+OPTIONAL = {
+    "format": st.sampled_from(["text", "html", "markdown"]),
+    "difficulty": st.sampled_from(["easy", "0.35"]),
+    **dict.fromkeys(("passage", "feedback"), rich),
+    **dict.fromkeys(("item", "topic", "testlet", "dimension", "enemies"), plain),
+}
+forms = st.one_of(
+    st.fixed_dictionaries({"question": rich, **marking}, optional=OPTIONAL) for marking in MARKINGS
+)
+
+
+@settings(max_examples=80)
+@given(forms)
+def test_export_then_import_gives_the_same_item(fields):
+    try:
+        item = item_from_fields(fields)
+    except InvalidInput:
+        reject()
+    assert item_from_fields(fields_of(item)) == item
+    for kind in ("csv", "xlsx", "qti"):
+        found = read_bank(export_bank([item], MEDIA, kind).data, "export")
+        assert found.items == [item]
+        assert found.media == {digest: MEDIA[digest] for digest in item.media}
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_a_calibrated_bank_is_exported_with_its_parameters(bank, kind):
+    first = bank("question,A,B,answer,irt_a,irt_b\nq,x,y,A,1.5,-0.25\nr,x,y,B,0.5,1\n")
+    again = bank(export_bank(first.items, {}, kind, first.calibration).data)
+    assert again.calibration == first.calibration is not None
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "qti"])
+def test_the_template_imports_cleanly(bank, kind):
+    found = bank(bank_template(kind).data)
+    assert {item.type for item in found.items} == {"choice", "multiple", "text", "number"}
+    assert not found.skipped and not found.warnings
+
+
+def test_a_form_shows_a_formula_as_latex():
+    item = item_from_fields({"question": r"**Solve** $x^2$", "answer": "1", "format": "markdown"})
+    assert fields_of(item)["question"] == r"<strong>Solve</strong> \(x^2\)"
+
+
+def test_text_never_runs_as_a_formula_and_comes_back_unchanged():
+    texts = ["=1+1", "+a", "-b", "@c", "'=d", "'e", "007"]
+    as_csv, as_xlsx = (b"".join(chunks([[*texts, -2]])) for chunks in (csv_chunks, xlsx_chunks))
+    written = next(csv.reader(StringIO(as_csv.decode())))
+    assert written == ["'=1+1", "'+a", "'-b", "'@c", "''=d", "'e", "007", "-2"]
+    assert b"<f>" not in zipfile.ZipFile(BytesIO(as_xlsx)).read("xl/worksheets/sheet1.xml")
+    for data in (as_csv, as_xlsx):
+        assert read_grids(data, "file", [])[0].rows == [(1, [*texts, "-2"])]
+
+
+def test_csv_is_written_before_all_its_rows_are_made():
+    rows = iter([["x" * 1000]] * 1000)
+    next(csv_chunks(rows))
+    assert len(list(rows)) > 900
