@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Executable, Insert, Select, Ta
 from sqlalchemy import Row as TypedRow
 from sqlalchemy.dialects import postgresql, sqlite
 
-from cutline.errors import NotFound
+from cutline.errors import InvalidInput, NotFound
 
 T = TypeVar("T")
 Row = TypedRow[*tuple[Any, ...]]
@@ -56,3 +56,19 @@ def newest_first(
         query = query.where(id_column < cursor)
     rows = conn.execute(query.order_by(id_column.desc()).limit(limit + 1)).all()
     return Page(rows[:limit], rows[limit - 1]._mapping[id_column] if len(rows) > limit else None)
+
+
+def in_order(
+    conn: Connection,
+    query: Query,
+    position: ColumnElement[int],
+    cursor: str | None = None,
+    limit: int = PAGE_SIZE,
+) -> Page[Row]:
+    """One page of `query`, which must select the unique `position`."""
+    if cursor:
+        if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
+            raise InvalidInput("The cursor is not one that this list gave.")
+        query = query.where(position >= int(cursor))
+    rows = conn.execute(query.order_by(position).limit(limit + 1)).all()
+    return Page(rows[:limit], str(rows[limit]._mapping[position]) if len(rows) > limit else None)

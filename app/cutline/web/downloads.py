@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterable, Iterable
 from pathlib import PurePath
+from typing import Any
 from urllib.parse import quote
 
 from fastapi.responses import StreamingResponse
@@ -19,3 +20,9 @@ def download(chunks: Iterable[bytes] | AsyncIterable[bytes], filename: str) -> S
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(filename, safe='')}"}
     media_type = MEDIA_TYPES[PurePath(filename).suffix]
     return StreamingResponse(chunks, headers=headers, media_type=media_type)
+
+
+def described(*suffixes: str) -> dict[int | str, dict[str, Any]]:
+    """A route's reply, for the OpenAPI description, where it is a file of one of these kinds."""
+    content: dict[str, object] = {MEDIA_TYPES[suffix]: {} for suffix in suffixes}
+    return {200: {"description": "The file.", "content": content}}

@@ -2,22 +2,25 @@
 
 import asyncio
 import math
+from collections.abc import AsyncIterator
 from itertools import count
 from typing import TypeVar
 
-from fastapi import UploadFile
+from fastapi import Response, UploadFile
 from pydantic import BaseModel
 
 from cutline.db.columns import new_id
 from cutline.errors import TooLarge
 from cutline.services.access.audit import Stamp
 from cutline.services.work import jobs, uploads
+from cutline.services.work.run import MadeFile
 from cutline.web.context import Runtime
+from cutline.web.downloads import download
 
 Result = TypeVar("Result", bound=BaseModel)
 
 LARGEST_FILE = 100 * 2**20
-LARGEST_UPLOAD = LARGEST_FILE + 2**20  # with the form around it
+LARGEST_UPLOAD = LARGEST_FILE + 2**19  # with the form around it
 FIRST_POLL_SECONDS = 0.01
 SLOWEST_POLL_SECONDS = 0.25
 
@@ -32,6 +35,16 @@ async def store_upload(context: Runtime, file: UploadFile) -> str:
         if len(data) < uploads.CHUNK_BYTES:
             break
     return upload_id
+
+
+def send_file(context: Runtime, file: MadeFile) -> Response:
+    async def chunks() -> AsyncIterator[bytes]:
+        for number in count():
+            yield (data := await context.db.read(uploads.chunk, file.upload_id, number))
+            if len(data) < uploads.CHUNK_BYTES:
+                return
+
+    return download(chunks(), file.filename)
 
 
 async def run_job(

@@ -1,6 +1,6 @@
 """Items, the banks that list them, and their calibrations."""
 
-from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, LargeBinary, Table
+from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Index, Integer, LargeBinary, Table
 
 from cutline.db.columns import Moment, Words, metadata
 
@@ -36,10 +36,15 @@ bank_items = Table(
     Column("position", Integer, nullable=False),
     Column("version_id", ForeignKey("item_versions.id"), nullable=False),
     Column("state", Words, nullable=False),  # active, retired (by staff) or gone (from the file)
+    # Copied from the version, for filters and counts.
+    Column("marking_id", Words, nullable=False),
     Column("type", Words),
     Column("topic", Words),
+    Column("testlet", Words),
+    Column("has_difficulty", Boolean, nullable=False),
     Column("search_text", Words, nullable=False),
     Index(None, "listing_id", "position"),
+    Index(None, "listing_id", "state", "position"),
 )
 
 media = Table(
@@ -61,7 +66,26 @@ calibrations = Table(
     Column("item_count", Integer, nullable=False),
     Column("provisional", Boolean, nullable=False),
     Column("created_at", Moment, nullable=False),
-    Column("marking_ids", JSON, nullable=False),
+    Column("kind", Words, nullable=False),
+    Column("cut_source", Words),
+    Column("warnings", JSON, nullable=False),
+    Column("request", Words),  # for an uploaded file, so that it can be fitted again
+    Column("report", Words),  # less its items
     Column("content", Words, nullable=False),
-    Column("report", Words),
+)
+
+# Written in batches before their calibration is, and so without a foreign key to it.
+calibration_items = Table(
+    "calibration_items",
+    metadata,
+    Column("calibration_id", Words, primary_key=True),
+    Column("name", Words, primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("marking_id", Words, nullable=False),  # the key and options that it was fitted to
+    Column("withheld", Boolean, nullable=False),
+    Column("flags", Words, nullable=False),  # their codes, with spaces between
+    Column("share_right", Float),
+    Column("parameters", Words, nullable=False),
+    Column("findings", Words),
+    Index(None, "calibration_id", "position"),
 )

@@ -1,15 +1,18 @@
 """Banks, and the listing of their current items."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from cutline.db.statements import one
 from cutline.db.tables.banks import bank_items, banks, item_versions
 from cutline.items.item import Item
+from cutline.services.access import audit
+from cutline.services.access.audit import Stamp
 from cutline.services.banks.item_versions import ItemVersion, version_from_row
 
 ItemState = Literal["active", "retired", "gone"]
@@ -41,12 +44,22 @@ def lock(conn: Connection, bank_id: str) -> Bank:
     return Bank(row.id, row.name, row.listing_id, row.revision - 1, row.created_at)
 
 
+def rename(conn: Connection, bank_id: str, name: str, stamp: Stamp) -> None:
+    conn.execute(banks.update().where(banks.c.id == lock(conn, bank_id).id).values(name=name))
+    audit.record(conn, stamp, "bank.renamed", bank_id, name)
+
+
+def listed_in(conn: Connection, bank_id: str) -> ColumnElement[bool]:
+    """The condition that picks a bank's rows of `bank_items`."""
+    return bank_items.c.listing_id == get(conn, bank_id).listing_id
+
+
 def listing(conn: Connection, bank_id: str) -> dict[str, Listed]:
     """Every item by name, in the bank's order. Big banks make this slow: call it in a job."""
     query = (
         select(item_versions, bank_items.c.name, bank_items.c.state)
         .join_from(bank_items, item_versions)
-        .where(bank_items.c.listing_id == get(conn, bank_id).listing_id)
+        .where(listed_in(conn, bank_id))
         .order_by(bank_items.c.position)
     )
     return {row.name: Listed(version_from_row(row), row.state) for row in conn.execute(query)}
@@ -65,8 +78,11 @@ def listing_row(listing_id: str, position: int, listed: Listed) -> dict[str, obj
         "position": position,
         "version_id": listed.version.id,
         "state": listed.state,
+        "marking_id": listed.version.marking_id,
         "type": item.type,
         "topic": item.topic,
+        "testlet": item.testlet,
+        "has_difficulty": item.difficulty is not None,
         "search_text": _search_text(item),
     }
 
@@ -76,5 +92,13 @@ def add_listing_rows(conn: Connection, rows: Sequence[dict[str, object]]) -> Non
 
 
 def _search_text(item: Item) -> str:
-    # Folded here, because SQLite and PostgreSQL disagree on case outside ASCII.
-    return " ".join((item.name, item.text, *(option.text for option in item.options))).casefold()
+    return folded(" ".join((item.name, item.text, *(option.text for option in item.options))))
+
+
+def folded(text: str) -> str:
+    """Without case or accents. SQLite and PostgreSQL disagree on both outside ASCII."""
+    if text.isascii():
+        return text.lower()
+    # By way of upper case, so that Turkish's dotless i is found as an i.
+    letters = unicodedata.normalize("NFKD", text.upper()).casefold()
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

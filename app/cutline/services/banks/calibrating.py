@@ -1,75 +1,180 @@
-"""Calibrate a bank from a file of answers, or take its parameters from a table."""
+"""Calibrate a bank: from a file, from the attempts at its exams, or from judged difficulties."""
 
-from collections.abc import Mapping
-from typing import Literal
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from cutline.engine.parameters import Calibration
-from cutline.errors import InvalidInput
-from cutline.formats.parameters import holds_parameters, read_calibration
-from cutline.formats.responses import read_responses
-from cutline.services.banks import banks, calibrations
-from cutline.services.banks.calibrations import CalibrationSummary
+from cutline.engine import Calibration, Responses
+from cutline.errors import InvalidInput, NotFound
+from cutline.formats.level_lists import read_levels
+from cutline.formats.parameters import holds_parameters
+from cutline.formats.text import listed
+from cutline.items.item import Item
+from cutline.services.banks import banks, calibrations, pilots, reports
+from cutline.services.banks.answer_files import AnswerFile, read_answers
 from cutline.services.banks.item_versions import ItemVersion
+from cutline.services.banks.parameter_files import read_parameters
+from cutline.services.banks.pilots import Pilot
+from cutline.services.banks.reports import CalibrationDetail
+from cutline.services.results.responses import stored_responses
 from cutline.services.values import Value
 from cutline.services.work import uploads
 from cutline.services.work.run import Run
-from cutline.workflows.calibrate import CalibrationOptions, Report, calibrate
+from cutline.workflows.calibrate import CalibrationOptions, ModelName, calibrate, judge
+from cutline.workflows.calibrate_report import Report
+
+Versions = Mapping[str, ItemVersion]
 
 
-class CalibrateFromFile(Value):
+class CalibrateFromDifficulty(Value):
     bank_id: str
-    upload_id: str
     options: CalibrationOptions = CalibrationOptions()
-    blanks: Literal["wrong", "not-given"] | None = None
-    by_position: bool = False
 
 
-class CalibrationMade(CalibrationSummary):
-    warnings: list[str]
-    report: Report | None
+class _FromAnswers(CalibrateFromDifficulty):
+    anchor_id: str | None = None  # the calibration whose scale and cuts to keep
+    levels_upload_id: str | None = None  # a list of examinees' levels
 
 
-def calibrate_from_file(run: Run, request: CalibrateFromFile) -> CalibrationMade:
-    data, filename = run.db.read(uploads.content, request.upload_id)
-    versions = run.db.read(banks.active_versions, request.bank_id)
-    if holds_parameters(data, filename):
-        calibration, warnings = _for_bank(read_calibration(data, filename), versions, filename)
-        return store(run, request.bank_id, calibration, versions, filename, None, warnings)
+class CalibrateFromFile(_FromAnswers, AnswerFile):
+    """The file may hold parameters in place of answers."""
 
-    items = [version.item for version in versions.values()]
-    file = read_responses(
-        data, filename, items=items, blanks=request.blanks, by_position=request.by_position
+
+class CalibrateFromAttempts(_FromAnswers):
+    exam_id: str | None = None  # by default, all of the bank's
+    afresh: bool = False  # do not take an adaptive exam's calibration as the anchor
+
+
+def options_from(model: ModelName | None, levels: str, cut_scores: str) -> CalibrationOptions:
+    """Options as they are typed, with commas between the levels and between the cut scores."""
+    if re.fullmatch(r"\d+,\d+ ?%", cut_scores.strip()):
+        raise InvalidInput(
+            f"“{cut_scores.strip()}” may be one pass mark or two. Write a decimal with a point, "
+            "as 62.5%, or two marks as 50%, 75%."
+        )
+    names, cuts = ([part.strip() for part in text.split(",")] for text in (levels, cut_scores))
+    return CalibrationOptions(
+        model=model, levels=names if any(names) else None, cut_scores=cuts if any(cuts) else None
     )
-    fit = calibrate(file.responses, request.options, items, progress=run.report)
-    warnings = [*file.warnings, *fit.report.warnings]
-    return store(run, request.bank_id, fit.calibration, versions, filename, fit.report, warnings)
 
 
-def store(
+def calibrate_from_file(run: Run, request: CalibrateFromFile) -> CalibrationDetail:
+    data, filename = run.db.read(uploads.content, request.upload_id)
+    versions = _versions(run, request.bank_id)
+    if holds_parameters(data, filename):
+        if request.anchor_id or request.levels_upload_id:
+            raise InvalidInput(
+                f"{filename} holds parameters, not answers, so an earlier calibration or a list "
+                "of levels has no bearing on it. Leave those out."
+            )
+        imported, warnings = read_parameters(data, filename, versions, request.options)
+        return _store(run, request, imported, versions, filename, None, warnings)
+
+    file = read_answers(run, request.bank_id, request)
+    people = file.responses.examinees
+    return _fit(run, request, file.responses, people, versions, filename, file.warnings)
+
+
+def calibrate_from_attempts(run: Run, request: CalibrateFromAttempts) -> CalibrationDetail:
+    """Unless told otherwise, keep the standard that the examinees were held to."""
+    versions = _versions(run, request.bank_id)
+    responses = stored_responses(run, request.bank_id, request.exam_id)
+    every = run.db.read(pilots.of_bank, request.bank_id)
+    sat = [each for each in every if each.attempts and request.exam_id in (None, each.exam_id)]
+    if not (request.anchor_id or request.options.cut_scores or request.levels_upload_id):
+        request = _with_own_standard(run, request, sat, len(responses.items))
+    who = run.db.read(pilots.identifiers, request.bank_id) if request.levels_upload_id else {}
+    people = [who.get(attempt_id, "") for attempt_id in responses.examinees]
+    source = f"attempts at {listed([each.title for each in sat], 3)}"
+    return _fit(run, request, responses, people, versions, source, [])
+
+
+def calibrate_from_difficulty(run: Run, request: CalibrateFromDifficulty) -> CalibrationDetail:
+    versions = _versions(run, request.bank_id)
+    fit = judge(_items(versions), request.options)
+    return _store(run, request, fit.calibration, versions, "judged difficulties", fit.report, [])
+
+
+def _versions(run: Run, bank_id: str) -> Versions:
+    if versions := run.db.read(banks.active_versions, bank_id):
+        return versions
+    raise InvalidInput("Every item in this bank is retired. Restore or add some first.")
+
+
+def _items(versions: Versions) -> list[Item]:
+    return [version.item for version in versions.values()]
+
+
+def _with_own_standard(
+    run: Run, request: CalibrateFromAttempts, sat: list[Pilot], item_count: int
+) -> CalibrateFromAttempts:
+    if not request.afresh and (anchor_id := pilots.anchor_of(sat)):
+        return request.model_copy(update={"anchor_id": anchor_id})
+    found = {run.db.read(pilots.standard_of, each, item_count) for each in sat}
+    standards = list(filter(None, found))
+    if len(standards) != 1:
+        cause = "These exams have different pass marks" if standards else "There is no pass mark"
+        raise InvalidInput(
+            f"{cause}, and one is never guessed. Give one, such as 70%, or a list of the "
+            "examinees' levels.",
+            code="no_pass_mark",
+        )
+    own = {
+        "levels": request.options.levels or list(standards[0].levels),
+        "cut_scores": list(standards[0].cut_scores),
+    }
+    return request.model_copy(update={"options": request.options.model_copy(update=own)})
+
+
+def _fit(
     run: Run,
-    bank_id: str,
+    request: _FromAnswers,
+    responses: Responses,
+    people: Sequence[str],
+    versions: Versions,
+    source: str,
+    warnings: list[str],
+) -> CalibrationDetail:
+    if request.levels_upload_id:
+        data, filename = run.db.read(uploads.content, request.levels_upload_id)
+        levels = read_levels(data, filename, people, responses.levels, warnings)
+        responses = replace(responses, levels=levels)
+    anchor = _anchor(run, request.anchor_id, request.bank_id, versions)
+    fit = calibrate(responses, request.options, _items(versions), anchor, run.report)
+    source += ", on an earlier calibration's scale" if anchor else ""
+    return _store(run, request, fit.calibration, versions, source, fit.report, warnings)
+
+
+def _anchor(
+    run: Run, anchor_id: str | None, bank_id: str, versions: Versions
+) -> Calibration | None:
+    if anchor_id is None:
+        return None
+    stored = run.db.read(calibrations.load, anchor_id)
+    if stored.bank_id != bank_id:
+        raise NotFound("This bank has no such calibration.")
+    anchor = stored.holding_for(versions)
+    if not anchor.items:
+        raise InvalidInput(
+            "Every item of the earlier calibration has been retired or changed, so nothing links "
+            "the two. Calibrate afresh, with a pass mark."
+        )
+    return anchor
+
+
+def _store(
+    run: Run,
+    request: CalibrateFromDifficulty,
     calibration: Calibration,
-    versions: Mapping[str, ItemVersion],
+    versions: Versions,
     source: str,
     report: Report | None,
     warnings: list[str],
-) -> CalibrationMade:
-    report = report and report.model_copy(update={"warnings": warnings})
-    new = calibrations.new(calibration, versions, source, report and report.model_dump_json())
-    calibration_id = run.db.write(calibrations.add, bank_id, new, run.stamp)
-    summary = run.db.read(calibrations.summary, calibration_id)
-    return CalibrationMade(**summary.model_dump(), warnings=warnings, report=report)
-
-
-def _for_bank(
-    calibration: Calibration, versions: Mapping[str, ItemVersion], filename: str
-) -> tuple[Calibration, list[str]]:
-    known = tuple(item for item in calibration.items if item.item in versions)
-    unknown = ", ".join(item.item for item in calibration.items if item.item not in versions)
-    if not known:
-        raise InvalidInput(
-            f"No item in {filename} is in this bank. The file starts with "
-            f"'{calibration.items[0].item}', and the bank with '{next(iter(versions), '')}'."
-        )
-    warnings = [f"{filename} has items that the bank has not: {unknown}."] if unknown else []
-    return calibration.model_copy(update={"items": known}), warnings
+) -> CalibrationDetail:
+    warnings = [*warnings, *(report.warnings if report else ())]
+    new = calibrations.new(run, calibration, versions, source, report, warnings)
+    if report and isinstance(request, CalibrateFromFile):
+        new["request"] = request.model_dump_json()
+    return run.db.read(
+        reports.detail, run.db.write(calibrations.add, request.bank_id, new, run.stamp)
+    )

@@ -1,5 +1,6 @@
 """Import a file as a new bank, or as a corrected copy of one."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePath
@@ -8,19 +9,28 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from cutline.db.columns import new_id
+from cutline.db.statements import insert_new
 from cutline.db.tables.banks import bank_items
 from cutline.db.tables.banks import banks as bank_table
 from cutline.errors import Conflict, InvalidInput
+from cutline.formats.bank_table import known_headings
 from cutline.formats.banks import BankFile, read_bank
+from cutline.formats.responses import read_responses
+from cutline.formats.tables import read_tables
+from cutline.items.item import Item
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.banks import banks, calibrations, item_versions
 from cutline.services.banks.banks import Bank, Listed
 from cutline.services.banks.calibrations import NewCalibration
 from cutline.services.banks.item_versions import MediaFile
+from cutline.services.banks.items import ItemLine, line_of
 from cutline.services.values import Name, Value
 from cutline.services.work import uploads
 from cutline.services.work.run import Run
+
+SAMPLE = 5
+_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
 
 class ImportBank(Value):
@@ -28,6 +38,7 @@ class ImportBank(Value):
     name: Name | None = None
     bank_id: str | None = None
     mapping: dict[str, str] | None = None
+    from_answers: bool = False  # the file holds marked answers, whose columns name the items
     preview: bool = False
 
 
@@ -38,28 +49,34 @@ class SkippedItem(Value):
 
 class Changes(Value):
     new: list[str]
-    changed: list[str]
-    gone: list[str]
+    changed: list[str] = Field(description="Each has a new version.")
+    gone: list[str] = Field(description="Not in the file. New exams leave them out.")
     need_calibrating: list[str] = Field(description="Changed items whose key or options differ.")
 
 
 class BankImported(Value):
     id: str | None = Field(description="The bank; null in the preview of a new one.")
     name: str
-    item_count: int
-    skipped: list[SkippedItem]
+    item_count: int = Field(description="The usable items in the file.")
+    skipped: list[SkippedItem] = Field(description="What was left out, with its place and reason.")
     warnings: list[str]
     calibration_id: str | None = Field(description="Null unless the file has parameters.")
+    has_parameters: bool
     changes: Changes
+    sample: list[ItemLine] = Field(description="The first few items, as they were read.")
+    columns: dict[str, str] = Field(
+        description="In the preview of a table: each heading, with a cell from under it."
+    )
 
 
 def import_bank(run: Run, request: ImportBank) -> BankImported:
     data, filename = run.db.read(uploads.content, request.upload_id)
-    file = read_bank(data, filename, request.mapping)
-    skipped = [SkippedItem(where=skip.where, reason=skip.reason) for skip in file.skipped]
-    if not file.items:
-        causes = "".join(f" {skip.where}: {skip.reason}" for skip in skipped[:5])
-        raise InvalidInput(f"{filename} holds no item that Cutline can use.{causes}")
+    columns = _columns(data, filename, request.mapping) if request.preview else {}
+    try:
+        file = _read(data, filename, request)
+    except InvalidInput as error:
+        vars(error).update({"columns": columns} if columns else {})  # a mapping may mend it
+        raise
     run.report(0.5)
 
     now = run.clock()
@@ -67,7 +84,8 @@ def import_bank(run: Run, request: ImportBank) -> BankImported:
         bank = run.db.read(banks.get, request.bank_id)
         before = run.db.read(banks.listing, bank.id)
     else:
-        bank, before = Bank(new_id(), PurePath(filename).stem or "Bank", "", 0, now), {}
+        # Known by its upload, so that confirming an import twice makes one bank.
+        bank, before = Bank(request.upload_id, _name_for(filename), "", 0, now), {}
     bank = replace(bank, name=request.name or bank.name)
     after = _merged(before, file, now)
     calibration_id = None if request.preview else _store(run, bank, before, after, file, filename)
@@ -75,11 +93,40 @@ def import_bank(run: Run, request: ImportBank) -> BankImported:
         id=request.bank_id if request.preview else bank.id,
         name=bank.name,
         item_count=len(file.items),
-        skipped=skipped,
+        skipped=[SkippedItem(where=skip.where, reason=skip.reason) for skip in file.skipped],
         warnings=list(file.warnings),
         calibration_id=calibration_id,
+        has_parameters=file.calibration is not None,
         changes=_changes(before, after),
+        sample=[line_of(after[item.name]) for item in file.items[:SAMPLE]],
+        columns=columns,
     )
+
+
+def _read(data: bytes, filename: str, request: ImportBank) -> BankFile:
+    if request.from_answers:
+        names = read_responses(data, filename, blanks="not-given").responses.items
+        return BankFile([Item(name=name) for name in names], None, {}, [], [])
+    file = read_bank(data, filename, request.mapping)
+    if not file.items:
+        causes = "".join(f" {skip.where}: {skip.reason}" for skip in file.skipped[:5])
+        raise InvalidInput(f"{filename} holds no item that Cutline can use.{causes}")
+    return file
+
+
+def _columns(data: bytes, filename: str, mapping: dict[str, str] | None) -> dict[str, str]:
+    examples: dict[str, str] = {}
+    if filename.lower().endswith(_TABLES):
+        with suppress(InvalidInput):  # reading it as a bank says what is wrong
+            for table in read_tables(data, filename, known_headings(mapping or {}), []):
+                for index, heading in enumerate(table.header):
+                    cells = (row[index][:80] for _, row in table.rows if row[index])
+                    examples.setdefault(heading, next(cells, ""))
+    return {heading: cell for heading, cell in examples.items() if heading}
+
+
+def _name_for(filename: str) -> str:
+    return " ".join(PurePath(filename).stem.split()) or "Bank"
 
 
 def _merged(before: dict[str, Listed], file: BankFile, now: datetime) -> dict[str, Listed]:
@@ -128,7 +175,7 @@ def _store(
     run.report(0.75)
     run.write_in_batches(banks.add_listing_rows, rows)
 
-    calibration = file.calibration and calibrations.new(file.calibration, versions, filename)
+    calibration = file.calibration and calibrations.new(run, file.calibration, versions, filename)
     calibration_id = run.db.write(_make_visible, bank, listing_id, calibration, run.stamp)
     run.write_in_batches(lambda conn, names: _unlist(conn, bank.listing_id, names), before)
     return calibration_id
@@ -138,7 +185,9 @@ def _make_visible(
     conn: Connection, bank: Bank, listing_id: str, calibration: NewCalibration | None, stamp: Stamp
 ) -> str | None:
     if not bank.listing_id:
-        conn.execute(bank_table.insert().values(vars(replace(bank, listing_id=listing_id))))
+        new = insert_new(conn, bank_table).values(vars(replace(bank, listing_id=listing_id)))
+        if not conn.execute(new.returning(bank_table.c.id)).first():
+            raise Conflict("This upload has been imported already.", code="already_imported")
     elif banks.lock(conn, bank.id).revision == bank.revision:
         change = bank_table.update().where(bank_table.c.id == bank.id)
         conn.execute(change.values(listing_id=listing_id, name=bank.name))

@@ -71,6 +71,14 @@ def load(conn: Connection, version_id: str) -> ItemVersion:
     return version_from_row(one(conn, query, "item"))
 
 
+def history(conn: Connection, version_id: str) -> list[ItemVersion]:
+    """This version and those before it, newest first."""
+    versions = [load(conn, version_id)]
+    while previous_id := versions[-1].previous_id:
+        versions.append(load(conn, previous_id))
+    return versions
+
+
 def add_media(conn: Connection, files: Sequence[MediaFile]) -> None:
     conn.execute(insert_new(conn, media), [vars(file) for file in files])
 

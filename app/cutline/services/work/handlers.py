@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from cutline.services.banks import applying, calibrating, deleting, exporting, importing
+from cutline.services.banks import calibrating, deleting, exporting, importing, scoring
 from cutline.services.exams import designing, publishing, rosters
+from cutline.services.results import rescoring
 from cutline.services.work.run import Run
 
 HANDLERS: dict[type[BaseModel], Callable[[Run, Any], BaseModel]] = {
@@ -16,10 +17,12 @@ HANDLERS: dict[type[BaseModel], Callable[[Run, Any], BaseModel]] = {
     calibrating.CalibrateFromFile: calibrating.calibrate_from_file,
     calibrating.CalibrateFromAttempts: calibrating.calibrate_from_attempts,
     calibrating.CalibrateFromDifficulty: calibrating.calibrate_from_difficulty,
-    applying.AskAdvice: applying.advice,
+    scoring.ScoreSheets: scoring.score_sheets,
     publishing.PublishExam: publishing.publish_exam,
     designing.CompareDesigns: designing.compare_designs,
     designing.TraceCurve: designing.trace,
     designing.AdviseDesign: designing.advise_design,
     rosters.InviteRoster: rosters.invite_roster,
+    rescoring.CorrectKey: rescoring.correct_key,
+    rescoring.FinishRescoring: rescoring.finish_rescoring,
 }

@@ -1,9 +1,10 @@
-"""Files on their way to a job, stored in chunks so that no transaction is long."""
+"""Files on their way to or from a job, stored in chunks so that no transaction is long."""
 
 from datetime import datetime
 
 from sqlalchemy import Connection, select, tuple_
 
+from cutline.db.statements import one
 from cutline.db.tables.work import upload_chunks
 from cutline.errors import NotFound
 from cutline.services.work.jobs import KEPT_FOR
@@ -20,6 +21,18 @@ def add_chunk(
             upload_id=upload_id, number=number, filename=filename, data=data, created_at=now
         )
     )
+
+
+def filename_of(conn: Connection, upload_id: str) -> str | None:
+    """None once the file has expired."""
+    return conn.scalar(select(upload_chunks.c.filename).filter_by(upload_id=upload_id, number=0))
+
+
+def chunk(conn: Connection, upload_id: str, number: int) -> bytes:
+    """One part of the file; the last is shorter than `CHUNK_BYTES`."""
+    query = select(upload_chunks.c.data).filter_by(upload_id=upload_id, number=number)
+    data: bytes = one(conn, query, "file").data
+    return data
 
 
 def content(conn: Connection, upload_id: str) -> tuple[bytes, str]:

@@ -10,6 +10,7 @@ from cutline.web.api import (
     designs,
     examinees,
     exams,
+    items,
     outbox,
     people,
     platforms,
@@ -33,3 +34,4 @@ router.include_router(examinees.router)
 router.include_router(webhooks.router)
 router.include_router(outbox.router)
 router.include_router(platforms.router)
+router.include_router(items.router)

@@ -1,0 +1,98 @@
+"""A bank's items, one at a time."""
+
+from asyncio import to_thread
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Body, Path, Query, Response
+
+from cutline.items.item import ItemType
+from cutline.services.banks import item_versions, items
+from cutline.services.banks.banks import ItemState
+from cutline.services.banks.items import ItemDetail, ItemFields, ItemFilter, ItemLine
+from cutline.services.values import Value
+from cutline.web.api.auth import Manager
+from cutline.web.api.errors import refusals
+from cutline.web.api.paging import Listing, Paging
+from cutline.web.attempts import media_response
+from cutline.web.context import Context
+
+router = APIRouter(tags=["Items"])
+
+_EXAMPLE = {"question": "What is 7 + 8?", "options": ["14", "15", "16"], "answer": "B"}
+Fields = Annotated[ItemFields, Body(examples=[_EXAMPLE])]
+ItemName = Annotated[str, Path(description="The item's name.")]
+
+
+class ItemStateChange(Value):
+    state: Literal["active", "retired"]
+
+
+@router.get("/banks/{bank_id}/items", responses=refusals(404))
+async def list_items(
+    context: Context,
+    _caller: Manager,
+    bank_id: str,
+    paging: Paging,
+    search: Annotated[
+        str, Query(description="Words that must all be in the item.", max_length=200)
+    ] = "",
+    topic: str | None = None,
+    type: ItemType | None = None,
+    state: ItemState | None = None,
+) -> Listing[ItemLine]:
+    """In the bank's order, with their keys."""
+    wanted = ItemFilter(search=search, topic=topic, type=type, state=state)
+    page = await context.db.read(items.search, bank_id, wanted, paging.cursor, paging.limit)
+    return Listing(data=list(page.rows), next_cursor=page.next_cursor)
+
+
+@router.post(
+    "/banks/{bank_id}/items", status_code=201, responses=refusals(404, conflicts="name_taken")
+)
+async def add_item(context: Context, caller: Manager, bank_id: str, fields: Fields) -> ItemDetail:
+    """Add an item at the end of the bank. Exams get it when they are next published."""
+    item = await to_thread(items.read_fields, fields)
+    return await context.db.write(items.add, bank_id, item, caller.stamp)
+
+
+@router.get("/banks/{bank_id}/items/{item:path}", responses=refusals(404))
+async def get_item(context: Context, _caller: Manager, bank_id: str, item: ItemName) -> ItemDetail:
+    """An item with all its versions."""
+    return await context.db.read(items.get, bank_id, item)
+
+
+@router.put("/banks/{bank_id}/items/{item:path}", responses=refusals(404, conflicts="item_changed"))
+async def edit_item(
+    context: Context,
+    caller: Manager,
+    bank_id: str,
+    item: ItemName,
+    fields: Fields,
+    replaces: Annotated[
+        int | None, Query(description="Refuse the edit unless this is the newest version.")
+    ] = None,
+) -> ItemDetail:
+    """Replace every field, which makes a new version. Published exams keep the one they have.
+
+    An item whose key or options change needs calibrating again.
+    """
+    edited = await to_thread(items.read_fields, fields)
+    return await context.db.write(items.edit, bank_id, item, edited, replaces, caller.stamp)
+
+
+@router.patch("/banks/{bank_id}/items/{item:path}", responses=refusals(404))
+async def set_item_state(
+    context: Context, caller: Manager, bank_id: str, item: ItemName, change: ItemStateChange
+) -> ItemDetail:
+    """Retire an item, so that exams published from now on leave it out, or restore it."""
+    return await context.db.write(items.set_state, bank_id, item, change.state, caller.stamp)
+
+
+@router.get(
+    "/media/{digest}",
+    response_class=Response,
+    responses=refusals(404) | {200: {"description": "The file.", "content": {"*/*": {}}}},
+)
+async def get_media(context: Context, _caller: Manager, digest: str) -> Response:
+    """A picture, sound or film that an item's HTML names as `media/DIGEST`."""
+    return media_response(await context.db.read(item_versions.load_media, digest))

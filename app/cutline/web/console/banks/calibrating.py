@@ -1,0 +1,135 @@
+"""The ways to calibrate a bank. A refusal comes back as a question, and the file is kept."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from cutline.errors import InvalidInput
+from cutline.services.banks import calibrations, next_steps, pilots
+from cutline.services.banks.calibrating import (
+    CalibrateFromAttempts,
+    CalibrateFromDifficulty,
+    CalibrateFromFile,
+    options_from,
+)
+from cutline.services.banks.reports import CalibrationDetail
+from cutline.services.values import Value
+from cutline.services.work import uploads
+from cutline.web.console.banks.file_questions import plain, question_page, with_answer
+from cutline.web.console.forms import Form
+from cutline.web.console.visit import Author, Visit
+from cutline.web.console.waiting import job_of, progress_page, submit
+from cutline.web.jobs import LARGEST_UPLOAD, store_upload
+from cutline.workflows.calibrate import ModelName
+
+router = APIRouter(prefix="/banks")
+
+Way = Literal["file", "parameters", "attempts", "difficulty"]
+_REQUESTS: dict[Way, type[CalibrateFromDifficulty]] = {
+    "file": CalibrateFromFile,
+    "attempts": CalibrateFromAttempts,
+    "difficulty": CalibrateFromDifficulty,
+}
+
+
+class _Typed(Value):
+    model: ModelName | None = None
+    levels: str = ""
+    cut_scores: str = ""
+
+
+@router.get("/calibrating/{job_id}")
+async def show_calibrating(visit: Author, job_id: str) -> Response:
+    job = await job_of(visit, job_id, *_REQUESTS.values())
+    if not job.ended:
+        return progress_page(visit, job, "Calibrating", "banks")
+    if not job.error:
+        return visit.redirect(f"/console/calibrations/{job.outcome(CalibrationDetail).id}")
+    way = next(way for way, kind in _REQUESTS.items() if kind.__name__ == job.kind)
+    asked = job.asked(_REQUESTS[way])
+    if page := question_page(visit, job.error, f"/console/banks/{asked.bank_id}/calibrate/file"):
+        return page
+    form = _form_of(asked)
+    form.errors[""] = plain(job.error)
+    return await _form_page(visit, asked.bank_id, way, form)
+
+
+@router.post("/calibrating/{job_id}")
+async def answer_file_question(visit: Author, job_id: str) -> Response:
+    return await _start(visit, await with_answer(visit, job_id, CalibrateFromFile))
+
+
+@router.get("/{bank_id}/calibrations")
+async def list_calibrations(visit: Author, bank_id: str, cursor: str | None = None) -> Response:
+    standing = await visit.db.read(next_steps.standing, bank_id)
+    page = await visit.db.read(calibrations.of_bank, bank_id, cursor)
+    values = {"bank": standing.bank, "standing": standing, "page": page, "cursor": cursor}
+    return visit.page("banks/calibrations.html", status=200, **values)
+
+
+@router.get("/{bank_id}/calibrate/{way}")
+async def show_calibration_form(
+    visit: Author, bank_id: str, way: Way, like: str | None = None
+) -> Response:
+    """`like` names a calibration whose file and choices to start from."""
+    if like and (stored := await visit.db.read(calibrations.stored_request, like)):
+        form = _form_of(CalibrateFromFile.model_validate_json(stored))
+    else:
+        given: dict[str, object] = dict(visit.request.query_params)
+        if way == "attempts":
+            given.setdefault(
+                "anchor_id", pilots.anchor_of(await visit.db.read(pilots.of_bank, bank_id))
+            )
+        form = Form.showing(given)
+    return await _form_page(visit, bank_id, way, form)
+
+
+@router.post("/{bank_id}/calibrate/{way}", max_body_size=LARGEST_UPLOAD)
+async def calibrate_bank(visit: Author, bank_id: str, way: Way) -> Response:
+    form = await Form.posted(visit.request)
+    kind = _REQUESTS.get(way, CalibrateFromFile)
+    with form.collecting_errors():
+        values = await _uploads(visit, form)
+        if kind is CalibrateFromFile and not (values.get("upload_id") or form["upload_id"]):
+            raise InvalidInput("Choose a file.")
+        typed = form.parse(_Typed)
+        values |= {"options": options_from(typed.model, typed.levels, typed.cut_scores)}
+        return await _start(visit, form.parse(kind, bank_id=bank_id, **values))
+    return await _form_page(visit, bank_id, way, form)
+
+
+async def _uploads(visit: Visit, form: Form) -> dict[str, object]:
+    values: dict[str, object] = {}
+    if file := form.file("file"):
+        # What was said of the file before does not hold for this one.
+        values |= {"blanks": None, "by_position": False}
+        values["upload_id"] = await store_upload(visit.context, file)
+    if file := form.file("levels_file"):
+        values["levels_upload_id"] = await store_upload(visit.context, file)
+    return values
+
+
+async def _start(visit: Visit, request: CalibrateFromDifficulty) -> Response:
+    return visit.redirect(f"/console/banks/calibrating/{await submit(visit, request)}")
+
+
+def _form_of(asked: CalibrateFromDifficulty) -> Form:
+    options = asked.options
+    lists = {"levels": options.levels, "cut_scores": options.cut_scores}
+    typed = {name: ", ".join(parts or ()) for name, parts in lists.items()}
+    return Form.showing(dict(asked) | typed | {"model": options.model})
+
+
+async def _form_page(visit: Visit, bank_id: str, way: Way, form: Form) -> Response:
+    standing = await visit.db.read(next_steps.standing, bank_id)
+    return visit.page(
+        "banks/calibrate.html",
+        status=form.status,
+        bank=standing.bank,
+        standing=standing,
+        earlier=(await visit.db.read(calibrations.of_bank, bank_id)).rows,
+        way=way,
+        form=form,
+        kept_file=await visit.db.read(uploads.filename_of, form["upload_id"]),
+        kept_levels=await visit.db.read(uploads.filename_of, form["levels_upload_id"]),
+    )

@@ -1,0 +1,151 @@
+"""Find, look at, add, edit and retire a bank's items."""
+
+from asyncio import to_thread
+from functools import partial
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Response
+
+from cutline.items.html import with_media_prefix
+from cutline.items.item import OPTION_IDS, Item
+from cutline.services.banks import banks, item_versions, items, overview, reports
+from cutline.services.banks.calibrations import of_bank
+from cutline.services.banks.items import ItemDetail, ItemFields, ItemFilter
+from cutline.services.values import checked
+from cutline.web.attempts import media_response
+from cutline.web.console.forms import Form
+from cutline.web.console.visit import Author, Visit
+from cutline.web.preview import preview_page
+
+# An item is named in the query, as its name may hold any character.
+router = APIRouter(prefix="/banks")
+
+MEDIA = "/console/banks/media/"
+FEWEST_OPTION_BOXES = 4
+
+
+@router.get("/media/{digest}")
+async def show_media(visit: Author, digest: str) -> Response:
+    return media_response(await visit.db.read(item_versions.load_media, digest))
+
+
+@router.get("/{bank_id}/items")
+async def list_items(visit: Author, bank_id: str, cursor: str | None = None) -> Response:
+    query = visit.request.query_params
+    filters = {name: query[name] for name in ItemFilter.model_fields if query.get(name)}
+    wanted = checked(ItemFilter, filters)
+    return visit.page(
+        "banks/items.html",
+        bank=await visit.db.read(overview.detail, bank_id),
+        page=await visit.db.read(items.search, bank_id, wanted, cursor),
+        filters=filters,
+        cursor=cursor,
+    )
+
+
+@router.get("/{bank_id}/items/new")
+async def new_item(visit: Author, bank_id: str, topic: str = "") -> Response:
+    return await _form_page(visit, bank_id, None, Form.showing({"topic": topic, "shuffle": "true"}))
+
+
+@router.post("/{bank_id}/items/new")
+async def add_item(visit: Author, bank_id: str) -> Response:
+    form = await Form.posted(visit.request)
+    with form.collecting_errors():
+        added = await visit.db.write(items.add, bank_id, await _item_in(form), visit.stamp)
+        return visit.redirect(_address(bank_id, added.item), "The item is added.")
+    return await _form_page(visit, bank_id, None, form)
+
+
+@router.get("/{bank_id}/item")
+async def show_item(visit: Author, bank_id: str, name: str) -> Response:
+    item = await visit.db.read(items.get, bank_id, name)
+    newest = next(iter((await visit.db.read(of_bank, bank_id, limit=1)).rows), None)
+    return visit.page(
+        "banks/item.html",
+        bank=await visit.db.read(banks.get, bank_id),
+        item=item,
+        calibration=newest,
+        calibrated=await visit.db.read(reports.item, newest.id, name) if newest else None,
+        neighbours=await visit.db.read(items.neighbours, bank_id, name),
+        with_media=partial(with_media_prefix, prefix=MEDIA),
+    )
+
+
+@router.get("/{bank_id}/item/preview")
+async def preview_item(visit: Author, bank_id: str, name: str) -> Response:
+    bank = await visit.db.read(banks.get, bank_id)
+    shown = [each for each in await visit.db.read(items.shown_with, bank_id, name) if each.type]
+    if not shown:
+        return visit.redirect(_address(bank_id, name))
+    return preview_page(
+        shown, title=bank.name, media_prefix=MEDIA, back_url=_address(bank_id, name)
+    )
+
+
+@router.get("/{bank_id}/item/edit")
+async def show_item_form(visit: Author, bank_id: str, name: str, version: int = 0) -> Response:
+    """The form starts from the newest version, or from the earlier `version`."""
+    item = await visit.db.read(items.get, bank_id, name)
+    start = next((each for each in item.versions if each.version == version), item.versions[0])
+    values = {field: value for field, value in start.fields if value}
+    values |= dict(zip(OPTION_IDS, start.fields.options, strict=False))
+    return await _form_page(visit, bank_id, item, Form.showing(values | {"replaces": item.version}))
+
+
+@router.post("/{bank_id}/item/edit")
+async def edit_item(visit: Author, bank_id: str, name: str) -> Response:
+    form, before = await Form.posted(visit.request), await visit.db.read(items.get, bank_id, name)
+    seen = next((v.version for v in before.versions if str(v.version) == form["replaces"]), 0)
+    with form.collecting_errors():
+        item = await _item_in(form)
+        after = await visit.db.write(items.edit, bank_id, name, item, seen, visit.stamp)
+        return visit.redirect(_address(bank_id, name), _saved(before, after))
+    return await _form_page(visit, bank_id, before, form)
+
+
+@router.post("/{bank_id}/item/retire")
+async def retire_item(visit: Author, bank_id: str, name: str) -> Response:
+    await visit.db.write(items.set_state, bank_id, name, "retired", visit.stamp)
+    notice = "The item is retired. Exams that are already published keep it until published again."
+    return visit.redirect(_address(bank_id, name), notice)
+
+
+@router.post("/{bank_id}/item/restore")
+async def restore_item(visit: Author, bank_id: str, name: str) -> Response:
+    await visit.db.write(items.set_state, bank_id, name, "active", visit.stamp)
+    return visit.redirect(_address(bank_id, name), "The item is in use again.")
+
+
+def _address(bank_id: str, name: str) -> str:
+    return f"/console/banks/{bank_id}/item?{urlencode({'name': name})}"
+
+
+async def _item_in(form: Form) -> Item:
+    fields = form.parse(ItemFields, options=[form[option] for option in OPTION_IDS])
+    return await to_thread(items.read_fields, fields)
+
+
+def _saved(before: ItemDetail, after: ItemDetail) -> str:
+    if after.version == before.version:
+        return "Nothing was different, so there is no new version."
+    saved = f"Saved as version {after.version}. Published exams keep the version that they have."
+    if after.versions[0].marking_changed:
+        return (
+            f"{saved} To mark past answers by a corrected key, rescore them in the exam's results."
+        )
+    return saved
+
+
+async def _form_page(visit: Visit, bank_id: str, item: ItemDetail | None, form: Form) -> Response:
+    filled = max((place for place, option in enumerate(OPTION_IDS, 1) if form[option]), default=0)
+    boxes = max(filled, FEWEST_OPTION_BOXES)
+    return visit.page(
+        "banks/item_form.html",
+        status=form.status,
+        bank=await visit.db.read(banks.get, bank_id),
+        item=item,
+        form=form,
+        options=OPTION_IDS[:boxes],
+        more_options=OPTION_IDS[boxes : boxes + FEWEST_OPTION_BOXES],
+    )

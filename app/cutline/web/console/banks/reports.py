@@ -1,0 +1,79 @@
+"""A calibration's report: overall, the table of items, and each item's analysis."""
+
+from functools import partial
+
+from fastapi import APIRouter, Response
+
+from cutline.errors import NotFound
+from cutline.items.html import with_media_prefix
+from cutline.services.banks import banks, calibrations, items, next_steps, reports
+from cutline.services.banks.calibrations import FileFormat
+from cutline.services.banks.reports import Shown
+from cutline.web.console.banks.items import MEDIA
+from cutline.web.console.visit import Author, Visit
+from cutline.web.downloads import download
+
+router = APIRouter(prefix="/calibrations/{calibration_id}")
+
+WITHHELD_SHOWN = 10
+
+
+@router.get("")
+async def show_report(visit: Author, calibration_id: str) -> Response:
+    shared = await frame(visit, calibration_id)
+    calibration = await visit.db.read(calibrations.summary, calibration_id)
+    return visit.page(
+        "banks/report.html",
+        status=200,
+        overall=await visit.db.read(reports.overall, calibration_id),
+        withheld=await visit.db.read(
+            reports.items, calibration_id, "withheld", limit=WITHHELD_SHOWN
+        ),
+        standing=await visit.db.read(next_steps.standing, calibration.bank_id),
+        from_file=bool(await visit.db.read(calibrations.stored_request, calibration_id)),
+        **shared,
+    )
+
+
+@router.get("/items")
+async def list_findings(
+    visit: Author, calibration_id: str, flag: Shown | None = None, cursor: str | None = None
+) -> Response:
+    return visit.page(
+        "banks/report_items.html",
+        status=200,
+        overall=await visit.db.read(reports.overall, calibration_id),
+        page=await visit.db.read(reports.items, calibration_id, flag, cursor),
+        flag=flag,
+        cursor=cursor,
+        **await frame(visit, calibration_id),
+    )
+
+
+@router.get("/item")
+async def show_findings(visit: Author, calibration_id: str, name: str) -> Response:
+    calibration = await visit.db.read(calibrations.summary, calibration_id)
+    if (found := await visit.db.read(reports.item, calibration_id, name)) is None:
+        raise NotFound("This calibration has no such item.")
+    return visit.page(
+        "banks/report_item.html",
+        status=200,
+        found=found,
+        item=await visit.db.read(items.get, calibration.bank_id, name),
+        with_media=partial(with_media_prefix, prefix=MEDIA),
+        **await frame(visit, calibration_id),
+    )
+
+
+@router.get("/export")
+async def export_calibration(
+    visit: Author, calibration_id: str, format: FileFormat = "json"
+) -> Response:
+    data, filename = await visit.db.read(calibrations.as_file, calibration_id, format)
+    return download([data], filename)
+
+
+async def frame(visit: Visit, calibration_id: str) -> dict[str, object]:
+    """What every page of a calibration shows at its top."""
+    calibration = await visit.db.read(calibrations.summary, calibration_id)
+    return {"calibration": calibration, "bank": await visit.db.read(banks.get, calibration.bank_id)}

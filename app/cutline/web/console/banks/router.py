@@ -1,0 +1,10 @@
+"""Every route under /console/banks and /console/calibrations."""
+
+from fastapi import APIRouter
+
+from cutline.web.console.banks import banks, calibrating, items, reports, scoring, uploading
+
+router = APIRouter()
+# Fixed addresses such as /banks/new come before /banks/{bank_id}.
+for module in (uploading, calibrating, items, banks, scoring, reports):
+    router.include_router(module.router)
