@@ -13,10 +13,12 @@ from cutline.db.statements import PAGE_SIZE, Page, newest_first
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.banks import bank_items, banks, calibrations
 from cutline.db.tables.exams import enrolments, exam_versions, examinees, exams
+from cutline.services.banks.overview import BankSummary
 from cutline.services.exams import versions
 from cutline.services.exams.delivery import Delivery
 from cutline.services.exams.exams import Exam
 from cutline.services.exams.trying import STAFF_REALM
+from cutline.services.results.listing import AWAITS_DECISION
 from cutline.services.values import Value
 
 
@@ -26,6 +28,7 @@ class Counts(Value):
     finished: int = 0
     incomplete: int = 0
     void: int = 0
+    awaiting_decision: int = Field(0, description="Incomplete, or with its level in doubt.")
 
 
 class ExamSummary(Value):
@@ -40,16 +43,6 @@ class ExamSummary(Value):
     closes_at: datetime | None
     counts: Counts = Field(description="Its attempts by status.")
     created_at: datetime
-
-
-@dataclass(frozen=True)
-class Source:
-    """A bank, as something to make an exam from."""
-
-    id: str
-    name: str
-    item_count: int
-    calibration_id: str | None  # the newest
 
 
 @dataclass(frozen=True)
@@ -92,32 +85,23 @@ def summaries(
 
 def counts(conn: Connection, exam_ids: Sequence[str] | None = None) -> dict[str, Counts]:
     """By exam, without the staff's own tries."""
-    key = attempts.c["exam_id", "status"]
-    every = select(*key, func.count()).group_by(*key)
-    every = every if exam_ids is None else every.where(attempts.c.exam_id.in_(exam_ids))
-    found: dict[str, Counter[str]] = defaultdict(Counter)
-    for exam_id, status, count in conn.execute(every):
-        found[exam_id][status] = count
+    every = select(
+        *attempts.c["exam_id", "status"], func.count(), func.count().filter(AWAITS_DECISION)
+    ).group_by(*attempts.c["exam_id", "status"])
     # Counting all from the index and taking off these few is far quicker than a join.
     staff = select(examinees.c.id).where(examinees.c.realm == STAFF_REALM)
     theirs = select(enrolments.c.id).where(enrolments.c.examinee_id.in_(staff))
-    for exam_id, status in conn.execute(select(*key).where(attempts.c.enrolment_id.in_(theirs))):
-        found[exam_id][status] -= 1
-    return {exam_id: Counts(**found[exam_id]) for exam_id in exam_ids or list(found)}
+    tries = every.where(attempts.c.enrolment_id.in_(theirs))
+    every = every if exam_ids is None else every.where(attempts.c.exam_id.in_(exam_ids))
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for query, sign in ((every, 1), (tries, -1)):
+        for exam_id, status, count, awaiting in conn.execute(query):
+            found[exam_id].update({status: sign * count, "awaiting_decision": sign * awaiting})
+    wanted = [key for key, own in found.items() if own.total()] if exam_ids is None else exam_ids
+    return {exam_id: Counts(**found[exam_id]) for exam_id in wanted}
 
 
-def sources(conn: Connection, bank_id: str | None = None, limit: int = PAGE_SIZE) -> list[Source]:
-    """The newest banks, or the one asked for."""
-    active = select(func.count()).where(
-        bank_items.c.listing_id == banks.c.listing_id, bank_items.c.state == "active"
-    )
-    newest = select(func.max(calibrations.c.id)).where(calibrations.c.bank_id == banks.c.id)
-    query = select(*banks.c["id", "name"], active.scalar_subquery(), newest.scalar_subquery())
-    query = query if bank_id is None else query.where(banks.c.id == bank_id)
-    return [Source(*row) for row in conn.execute(query.order_by(banks.c.id.desc()).limit(limit))]
-
-
-def drift(conn: Connection, exam: Exam, source: Source) -> Drift:
+def drift(conn: Connection, exam: Exam, bank: BankSummary) -> Drift:
     query = (
         select(*bank_items.c["name", "version_id"])
         .join_from(bank_items, banks, banks.c.listing_id == bank_items.c.listing_id)
@@ -125,9 +109,9 @@ def drift(conn: Connection, exam: Exam, source: Source) -> Drift:
     )
     current = {row[0]: row[1] for row in conn.execute(query).all()}
     frozen = versions.load(conn, exam.version_id).blueprint.items
-    newer = exam.calibration_id and source.calibration_id != exam.calibration_id
+    newer = exam.calibration_id and bank.calibration_id != exam.calibration_id
     return Drift(
         changed=sum(current.get(name) != version_id for name, version_id in frozen.items()),
         added=len(current.keys() - frozen.keys()) if exam.kind == "fixed" else 0,
-        calibration_id=source.calibration_id if newer else None,
+        calibration_id=bank.calibration_id if newer else None,
     )

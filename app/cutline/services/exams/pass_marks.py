@@ -50,6 +50,10 @@ def with_pass_mark(
     )
 
 
+def is_missing(calibration: Calibration) -> bool:
+    return calibration.kind == "irt" and not calibration.cuts
+
+
 def takes_cut_scores(calibration: Calibration) -> bool:
     return calibration.kind == "irt" and all(
         item.b is not None and len(calibration.dimensions) < 2 for item in calibration.items

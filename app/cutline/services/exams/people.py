@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import Field
-from sqlalchemy import Connection, exists, or_, select
+from sqlalchemy import Connection, exists, select
 
 from cutline.db.statements import PAGE_SIZE, Page, Row, one
 from cutline.db.tables.attempts import attempts
@@ -14,12 +14,12 @@ from cutline.errors import Conflict
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.access.tokens import new_token
-from cutline.services.attempts import records, starting
+from cutline.services.attempts import starting
 from cutline.services.attempts.enrolling import OWN_REALM
 from cutline.services.attempts.model import Status
 from cutline.services.exams.accommodations import Accommodations, set_accommodations
 from cutline.services.exams.delivery import Delivery
-from cutline.services.exams.trying import STAFF_REALM
+from cutline.services.results.listing import IS_EXAMINEE, person_matches
 from cutline.services.values import Value
 
 
@@ -55,7 +55,7 @@ _ENROLLED = (
         (examinees.c.realm == OWN_REALM).label("invited"),
     )
     .join_from(enrolments, examinees)
-    .where(examinees.c.realm != STAFF_REALM, examinees.c.erased_at.is_(None))
+    .where(IS_EXAMINEE, examinees.c.erased_at.is_(None))
 )
 _ATTEMPTS = select(
     *attempts.c["id", "enrolment_id", "token", "status", "level", "started_at", "deadline"]
@@ -68,20 +68,12 @@ def listing(
     cursor: str | None = None,
     limit: int = PAGE_SIZE,
     search: str = "",
-    group: str | None = None,
     invited_only: bool = False,
 ) -> Page[Place]:
     """In the order in which they were added."""
     query = _ENROLLED.where(enrolments.c.exam_id == exam_id, enrolments.c.id > (cursor or ""))
     if search:
-        searched = examinees.c["identifier", "name", "email", "group_name"]
-        # SQLite folds the case of ASCII only, so "émile" is looked for as "Émile" too.
-        spellings = {search} if search.isascii() else {search, search.title()}
-        query = query.where(
-            or_(*(c.icontains(text, autoescape=True) for c in searched for text in spellings))
-        )
-    if group is not None:
-        query = query.where(examinees.c.group_name == group)
+        query = query.where(person_matches(search))
     if invited_only:
         query = query.where(_ENROLLED.selected_columns.invited)
     rows = conn.execute(query.order_by(enrolments.c.id).limit(limit + 1)).all()
@@ -107,7 +99,9 @@ def new_link(conn: Connection, exam_id: str, enrolment_id: str, stamp: Stamp) ->
     get(conn, exam_id, enrolment_id)
     attempt, created = starting.invite(conn, enrolment_id, stamp.now)
     if not created:
-        records.change(conn, attempt, token=new_token())
+        # The link to an earlier attempt leads on to this one, so it goes too.
+        for each in conn.scalars(select(attempts.c.id).filter_by(enrolment_id=enrolment_id)).all():
+            conn.execute(attempts.update().filter_by(id=each).values(token=new_token()))
     audit.record(conn, stamp, "attempt.invited" if created else "attempt.link_replaced", attempt.id)
     return get(conn, exam_id, enrolment_id)
 

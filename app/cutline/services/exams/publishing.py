@@ -4,6 +4,7 @@ from pydantic import ConfigDict
 from sqlalchemy import Connection, func, select
 
 from cutline.db.columns import new_id
+from cutline.db.statements import one
 from cutline.db.tables.exams import exam_versions
 from cutline.db.tables.exams import exams as exam_table
 from cutline.errors import InvalidInput
@@ -59,11 +60,13 @@ def publish_exam(run: Run, request: PublishExam) -> Exam:
 
 def next_request(conn: Connection, exam_id: str, changes: Choices) -> PublishExam:
     """What publishes the exam again with its last choices, but for `changes`."""
-    last = exams.history(conn, exam_id)[0].request
+    current = exam_versions.c.id == exam_table.c.version_id
+    query = select(exam_table.c.title, exam_versions.c.request).join(exam_versions, current)
+    title, asked = one(conn, query.where(exam_table.c.id == exam_id), "exam")
+    last = Content.model_validate(asked)
     given = changes.model_dump(exclude_unset=True)
     same_kind = not (changes.bank_id if last.calibration_id else changes.calibration_id)
     kept = last.model_dump(exclude_unset=True) if same_kind else {}
-    title = conn.execute(select(exam_table.c.title).filter_by(id=exam_id)).scalar_one()
     return checked(PublishExam, {**kept, **given, "title": title, "exam_id": exam_id})
 
 

@@ -13,13 +13,15 @@ from cutline.services.attempts.model import Attempt, Launch
 STAFF_REALM = "staff"
 
 
-def try_exam(conn: Connection, exam_id: str, launch: Launch, stamp: Stamp) -> Attempt:
+def try_exam(
+    conn: Connection, exam_id: str, launch: Launch, stamp: Stamp, *, start_now: bool = False
+) -> Attempt:
     """A new attempt, whatever the attempt limit and the opening times."""
     person = Person(stamp.actor, "Staff try-out", realm=STAFF_REALM)
     enrolment_id = enrolling.enrol(conn, exam_id, person, stamp.now, placement=new_id())
     attempt, _ = starting.invite(conn, enrolment_id, stamp.now, launch)
     attempt = records.change(conn, attempt, simulated=True)
-    if attempt.delivery.window(stamp.now) == "open":
+    if attempt.delivery.window(stamp.now) == "open" and not start_now:
         return attempt
     always_open = attempt.delivery.model_copy(update={"opens_at": None, "closes_at": None})
     return starting.start(conn, replace(attempt, delivery=always_open), stamp.now).attempt

@@ -1,18 +1,124 @@
-"""Exams."""
+"""Publish exams and their versions, and change their settings."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
-from cutline.services.exams.exams import Exam
+from fastapi import APIRouter, Body, Query, Request
+from pydantic import ConfigDict, Field
+
+from cutline.errors import Forbidden
+from cutline.services.attempts import views
+from cutline.services.attempts.model import Launch
+from cutline.services.exams import exams, overview, publishing, settings, trying
+from cutline.services.exams.content import Choices
+from cutline.services.exams.exams import Exam, PublishedVersion
+from cutline.services.exams.overview import ExamSummary
 from cutline.services.exams.publishing import NewExam, PublishExam
-from cutline.web.api.auth import Manager
+from cutline.services.exams.settings import ExamChanges
+from cutline.services.values import Value
+from cutline.web.api.attempt_replies import AttemptReply, attempt_reply
+from cutline.web.api.auth import AnyCaller, Deliverer, Manager
 from cutline.web.api.errors import refusals
+from cutline.web.api.paging import Listing, Paging
 from cutline.web.context import Context
 from cutline.web.jobs import run_job
 
-router = APIRouter(tags=["Exams"])
+router = APIRouter(prefix="/exams", tags=["Exams"])
 
 
-@router.post("/exams", status_code=201, responses=refusals(404))
+class Closing(Value):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"end_running": False}]})
+
+    end_running: bool = Field(
+        False, description="Give running attempts one more minute, in place of their own deadline."
+    )
+
+
+@router.post("", status_code=201, responses=refusals(404))
 async def publish_exam(context: Context, caller: Manager, exam: NewExam) -> Exam:
+    """Publish an adaptive exam from a calibration, or a fixed exam or pilot from a bank.
+
+    The design is simulated first, which takes a few seconds. One that the bank cannot support is
+    refused as `unsupported_design`, and one that guessers often pass as `guessable_design`.
+    """
     request = PublishExam(**exam.model_dump(exclude_unset=True))
     return await run_job(context, request, caller.stamp, Exam)
+
+
+@router.get("", responses=refusals())
+async def list_exams(
+    context: Context,
+    _caller: AnyCaller,
+    paging: Paging,
+    bank_id: Annotated[str | None, Query(description="Only this bank's exams.")] = None,
+) -> Listing[ExamSummary]:
+    """Newest first."""
+    page = await context.db.read(overview.summaries, paging.cursor, paging.limit, bank_id)
+    return Listing(data=list(page.rows), next_cursor=page.next_cursor)
+
+
+@router.get("/{exam_id}", responses=refusals(404))
+async def get_exam(context: Context, caller: AnyCaller, exam_id: str) -> Exam:
+    """The current version and settings. A key that only reads results gets no access code."""
+    exam = await context.db.read(exams.get, exam_id)
+    if {"deliver", "manage"} & set(caller.key.scopes):
+        return exam
+    delivery = exam.delivery.model_copy(update={"access_code": None})
+    return exam.model_copy(update={"delivery": delivery})
+
+
+@router.patch("/{exam_id}", responses=refusals(404))
+async def change_exam(
+    context: Context, caller: Manager, exam_id: str, changes: ExamChanges
+) -> Exam:
+    """Change the title or settings. Running attempts gain any time this gives, and lose none."""
+    return await context.db.write(settings.change, exam_id, changes, caller.stamp)
+
+
+@router.post("/{exam_id}/close", responses=refusals(404))
+async def close_exam(
+    context: Context, caller: Manager, exam_id: str, closing: Closing | None = None
+) -> Exam:
+    """Set the closing time to now. To open it again, change `delivery.closes_at`."""
+    end_running = closing is not None and closing.end_running
+    return await context.db.write(settings.close_now, exam_id, end_running, caller.stamp)
+
+
+@router.post("/{exam_id}/access-code", responses=refusals(404))
+async def make_access_code(context: Context, caller: Manager, exam_id: str) -> Exam:
+    """Turn the open link on with a new code. Setting `delivery.access_code` null turns it off."""
+    return await context.db.write(settings.set_open_link, exam_id, True, caller.stamp)
+
+
+@router.get("/{exam_id}/versions", responses=refusals(404), response_model_exclude_unset=True)
+async def list_exam_versions(
+    context: Context, _caller: Manager, exam_id: str
+) -> Listing[PublishedVersion]:
+    """Every version, newest first, on one page."""
+    return Listing(data=await context.db.read(exams.history, exam_id), next_cursor=None)
+
+
+@router.post("/{exam_id}/versions", status_code=201, responses=refusals(404))
+async def publish_exam_version(
+    context: Context,
+    caller: Manager,
+    exam_id: str,
+    changes: Annotated[Choices, Body(examples=[{}, {"calibration_id": "CALIBRATION"}])],
+) -> Exam:
+    """Publish the bank as it is now. Fields that are left out keep the last version's choices.
+
+    Settings, people and links stay. Attempts that have started keep their version.
+    """
+    request = await context.db.read(publishing.next_request, exam_id, changes)
+    return await run_job(context, request, caller.stamp, Exam)
+
+
+@router.post("/{exam_id}/tries", status_code=201, responses=refusals(404))
+async def try_exam(
+    request: Request, context: Context, caller: Deliverer, exam_id: str
+) -> AttemptReply:
+    """Start an attempt that counts in no result or calibration, even if the exam is closed."""
+    if "manage" not in caller.key.scopes:
+        raise Forbidden("This call needs a key with both the scopes deliver and manage.")
+    launch = Launch(frame_origins=caller.key.origins)
+    attempt = await context.db.write(trying.try_exam, exam_id, launch, caller.stamp, start_now=True)
+    return attempt_reply(request, caller.key, await context.db.read(views.by_id, attempt.id))

@@ -1,0 +1,1 @@
+"""Designing, publishing and delivering exams."""

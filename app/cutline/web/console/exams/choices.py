@@ -1,0 +1,147 @@
+"""Between the forms for a new exam or version, and the requests that they stand for."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from starlette.datastructures import FormData
+
+from cutline.engine.calibration.levels import level_names, totals_needed
+from cutline.errors import InvalidInput
+from cutline.services.exams.content import Content
+from cutline.services.exams.delivery import Delivery
+from cutline.services.exams.designing import CompareDesigns
+from cutline.services.exams.presets import WORSE
+from cutline.services.exams.publishing import PublishExam
+from cutline.services.values import Name, Value
+from cutline.web.console.exams import design_fields
+from cutline.web.console.forms import Form
+from cutline.workflows.advice import parse_goal
+
+PRICES = ("loss.false_pass", "loss.false_fail", "loss.matrix")
+MISTAKES = {"false_pass": "loss.false_pass", "false_fail": "loss.false_fail"}
+_CUT_SCORE = re.compile(r"([\d.]+)\s*(%|right)?")
+_PLAIN = {"bank_id", "calibration_id", "preset", "trial_rate", "item_count", "marking"}
+
+
+class _Titled(Value):
+    title: Name
+
+
+def form_of(content: Content, **others: object) -> Form:
+    """The form that asks for `content`."""
+    values = design_fields.values_of(content.design)
+    levels = content.levels or (content.design and content.design.levels) or ()
+    prices = {key: values[key] for key in PRICES if key in values}
+    plain = next((name for name, key in MISTAKES.items() if prices == {key: str(WORSE)}), None)
+    if plain:
+        del values[MISTAKES[plain]]
+    shown = {
+        **values,
+        **content.model_dump(include=_PLAIN),
+        "levels": "\n".join(levels),
+        "cut_scores": ", ".join(map(_written, content.cut_scores)),
+        "mistake": plain or ("own" if prices else "equal"),
+        **others,
+    }
+    withheld = [("include_withheld", name) for name in content.include_withheld]
+    return Form(FormData([*Form.showing(shown).data.multi_items(), *withheld]))
+
+
+def fixed_request(form: Form, bank_size: int) -> PublishExam | None:
+    """None where the form has errors, which are then on it."""
+    _check_title(form)
+    cuts, levels, delivery = _cut_scores(form), _levels(form), time_limit(form)
+    if form["pilot"] and cuts:
+        form.errors["pilot"] = "Clear the pass mark, or untick this."
+    elif not (form["pilot"] or cuts):
+        form.errors.setdefault(
+            "cut_scores", "Enter a pass mark, or choose to only collect answers."
+        )
+    with form.collecting_errors():
+        content = form.parse(Content, cut_scores=cuts, levels=levels if cuts else [])
+        if (content.item_count or 0) > bank_size:
+            form.errors["item_count"] = f"The bank has only {bank_size:,} questions."
+        with form.collecting_errors("cut_scores"):
+            totals_needed(cuts, content.item_count or bank_size)
+        with form.collecting_errors("levels"):
+            if cuts:
+                level_names(len(cuts) + 1, levels)
+        if not form.errors:
+            return form.parse(
+                PublishExam, **content.model_dump(exclude_unset=True), delivery=delivery
+            )
+    return None
+
+
+def adaptive_request(form: Form, needs_pass_mark: bool) -> CompareDesigns | None:
+    """None where the form has errors, which are then on it."""
+    _check_title(form)
+    cuts, values = _cut_scores(form), design_fields.read(form)
+    if needs_pass_mark and not (cuts or form["ability.cuts"].strip()):
+        form.errors.setdefault("cut_scores", "Enter the pass mark. Cutline never guesses one.")
+    if levels := _levels(form):
+        with form.collecting_errors("levels"):
+            values["levels"] = level_names(len(levels), levels)
+    if form["goal"].strip():
+        with form.collecting_errors("goal"):
+            parse_goal(form["goal"])
+    if form["mistake"] != "own" and values.keys() & set(PRICES):
+        form.errors["mistake"] = "Prices are set under Advanced: choose that here, or clear them."
+    elif form["mistake"] in MISTAKES:
+        values[MISTAKES[form["mistake"]]] = WORSE
+    if not form.errors:
+        with form.collecting_errors():
+            return form.parse(
+                CompareDesigns,
+                design=design_fields.design_of(values),
+                cut_scores=cuts,
+                levels=(),
+                include_withheld=form.all("include_withheld"),
+            )
+    return None
+
+
+def time_limit(form: Form) -> Delivery:
+    with form.collecting_errors():
+        minutes: Any = form["time_limit_minutes"].strip() or None
+        return Delivery(time_limit_minutes=minutes)
+    return Delivery()
+
+
+def _check_title(form: Form) -> None:
+    with form.collecting_errors():
+        form.parse(_Titled)
+
+
+def _levels(form: Form) -> list[str]:
+    text = form["levels"].strip()
+    names = text.splitlines() if "\n" in text else re.split("[,;]", text)
+    return [name.strip() for name in names if name.strip()]
+
+
+def _cut_scores(form: Form) -> Sequence[str]:
+    with form.collecting_errors("cut_scores"):
+        return _read_cut_scores(form["cut_scores"].strip())
+    return []
+
+
+def _read_cut_scores(text: str) -> list[str]:
+    """A bare number is a percentage, and "117 right" a total."""
+    if re.fullmatch(r"\d+,\d\d+\s*%?", text):
+        raise InvalidInput(
+            f"'{text}' may be one mark or two. Write {text.replace(',', '.')} for one, or "
+            f"{text.replace(',', ', ')} for two."
+        )
+    text = re.sub(r"(?<=\d),(?=\d(?!\d))", ".", text)
+    if re.sub(r"[,;\s]", "", _CUT_SCORE.sub("", text)):
+        raise InvalidInput("Write the pass mark as a percentage, such as 70.")
+    cuts = _CUT_SCORE.findall(text)
+    if small := [number for number, unit in cuts if not unit and re.match(r"0?\.\d", number)]:
+        raise InvalidInput(f"The pass mark is a percentage: write 70 for 70%, not {small[0]}.")
+    return [number if unit == "right" else f"{number}%" for number, unit in cuts]
+
+
+def _written(cut_score: float | str) -> str:
+    text = f"{cut_score:g}" if isinstance(cut_score, float) else cut_score.strip()
+    return text.removesuffix("%").strip() if text.endswith("%") else f"{text} right"

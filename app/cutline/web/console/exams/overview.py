@@ -1,0 +1,41 @@
+"""The list of exams, and each one's overview."""
+
+from fastapi import APIRouter, Response
+
+from cutline.formats.designs import write_design
+from cutline.services.attempts.model import Launch
+from cutline.services.banks import overview as banks
+from cutline.services.exams import exams, overview, trying
+from cutline.web.console.visit import Author, Viewer
+from cutline.web.context import site_url
+
+router = APIRouter(prefix="/exams")
+
+
+@router.get("")
+async def list_exams(visit: Viewer, cursor: str | None = None) -> Response:
+    page = await visit.db.read(overview.summaries, cursor)
+    return visit.page("exams/list.html", exams=page, cursor=cursor, now=visit.stamp.now)
+
+
+@router.get("/{exam_id}")
+async def exam_overview(visit: Viewer, exam_id: str) -> Response:
+    exam = await visit.db.read(exams.get, exam_id)
+    source = await visit.db.read(banks.detail, exam.bank_id)
+    return visit.page(
+        "exams/overview.html",
+        exam=exam,
+        source=source,
+        design=exam.design and write_design(exam.design).decode(),
+        drift=await visit.db.read(overview.drift, exam, source),
+        counts=(await visit.db.read(overview.counts, [exam_id]))[exam_id],
+        versions=await visit.db.read(exams.history, exam_id),
+        now=visit.stamp.now,
+    )
+
+
+@router.post("/{exam_id}/try")
+async def try_exam(visit: Author, exam_id: str) -> Response:
+    launch = Launch(return_url=f"{site_url(visit.request)}/console/exams/{exam_id}")
+    attempt = await visit.db.write(trying.try_exam, exam_id, launch, visit.stamp)
+    return visit.redirect(f"/take/{attempt.token}")

@@ -1,0 +1,175 @@
+"""From a bank or calibration to a published exam, or to its next version.
+
+A fixed exam takes one form. An adaptive one takes two: the choices, then the length. What was
+asked for lives in the job, so a refusal can bring its form back.
+"""
+
+from fastapi import APIRouter, Response
+
+from cutline.engine import parse_design
+from cutline.services.banks import calibrations
+from cutline.services.banks import overview as banks
+from cutline.services.exams import drafting, exams, pass_marks
+from cutline.services.exams.content import Choices
+from cutline.services.exams.designing import CompareDesigns, Comparison
+from cutline.services.exams.exams import Exam
+from cutline.services.exams.publishing import PublishExam, next_request
+from cutline.services.work.jobs import Job
+from cutline.web.console.exams import choices, design_fields
+from cutline.web.console.forms import Form
+from cutline.web.console.visit import Author, Visit
+from cutline.web.console.waiting import job_of, progress_page, submit
+
+router = APIRouter(prefix="/exams")
+
+SUGGESTED_TRIAL_RATE = 0.2
+
+
+@router.get("/new")
+async def new_exam(
+    visit: Author, bank_id: str = "", calibration_id: str = "", exam_id: str = ""
+) -> Response:
+    if not (bank_id or calibration_id or exam_id):
+        newest = await visit.db.read(banks.list_banks, None, None)
+        return visit.page("exams/sources.html", sources=newest.rows)
+    source = {"calibration_id": calibration_id} if calibration_id else {"bank_id": bank_id}
+    if not exam_id:
+        return await _first_page(visit, Form.showing(source | {"mistake": "equal"}), fresh=True)
+    changes = Choices.model_validate(source if bank_id or calibration_id else {})
+    request = await visit.db.read(next_request, exam_id, changes)
+    exam = await visit.db.read(exams.get, exam_id)
+    return await _first_page(visit, _form_of(request, exam.delivery.time_limit_minutes))
+
+
+@router.post("/new")
+async def choose(visit: Author) -> Response:
+    form = await Form.posted(visit.request)
+    if form["calibration_id"]:
+        stored = await visit.db.read(calibrations.load, form["calibration_id"])
+        if request := choices.adaptive_request(form, pass_marks.is_missing(stored.calibration)):
+            return visit.redirect(f"/console/exams/designs/{await submit(visit, request)}")
+    else:
+        source = await visit.db.read(banks.detail, form["bank_id"])
+        if fixed := choices.fixed_request(form, source.item_count):
+            return visit.redirect(f"/console/exams/publishing/{await submit(visit, fixed)}")
+    return await _first_page(visit, form)
+
+
+@router.get("/designs/{job_id}")
+async def choose_length(visit: Author, job_id: str, change: bool = False) -> Response:
+    job = await job_of(visit, job_id, CompareDesigns)
+    if not job.ended:
+        return progress_page(visit, job, "Trying the exam on simulated examinees", "exams")
+    asked = job.asked(CompareDesigns)
+    if change or job.error:
+        form = choices.form_of(asked, title=asked.title, exam_id=asked.exam_id, goal=asked.goal)
+        return await _first_page(visit, _with_refusal(form, job))
+    names = [candidate.name for candidate in job.outcome(Comparison).candidates]
+    chosen = next(
+        name for name in ("goal", "own", asked.preset, "standard", *names) if name in names
+    )
+    exam = await visit.db.read(exams.get, asked.exam_id) if asked.exam_id else None
+    limit = exam.delivery.time_limit_minutes if exam else None
+    return _length_page(visit, job, Form.showing({"length": chosen, "time_limit_minutes": limit}))
+
+
+@router.post("/designs/{job_id}")
+async def publish_adaptive(visit: Author, job_id: str) -> Response:
+    job = await job_of(visit, job_id, CompareDesigns)
+    if job.status != "done":
+        return visit.redirect(f"/console/exams/designs/{job_id}")
+    form = await Form.posted(visit.request)
+    delivery = choices.time_limit(form)
+    chosen = next((c for c in job.outcome(Comparison).candidates if c.name == form["length"]), None)
+    if chosen is None:
+        form.errors["length"] = "Choose how long the exam is."
+    if chosen is None or form.errors:
+        return _length_page(visit, job, form)
+    asked = job.asked(CompareDesigns).model_dump(exclude_unset=True, exclude={"goal"})
+    picked = {"design": parse_design(chosen.design), "preset": chosen.preset, "delivery": delivery}
+    publishing_id = await submit(visit, PublishExam.model_validate(asked | picked))
+    return visit.redirect(f"/console/exams/designs/{job_id}/{chosen.name}/{publishing_id}")
+
+
+@router.get("/designs/{job_id}/{length}/{publishing_id}")
+async def publishing_adaptive(
+    visit: Author, job_id: str, length: str, publishing_id: str
+) -> Response:
+    job = await job_of(visit, publishing_id, PublishExam)
+    if not job.error:
+        return _published(visit, job)
+    limit = job.asked(PublishExam).delivery.time_limit_minutes
+    form = _with_refusal(Form.showing({"length": length, "time_limit_minutes": limit}), job)
+    return _length_page(visit, await job_of(visit, job_id, CompareDesigns), form)
+
+
+@router.get("/publishing/{job_id}")
+async def publishing_fixed(visit: Author, job_id: str) -> Response:
+    job = await job_of(visit, job_id, PublishExam)
+    if not job.error:
+        return _published(visit, job)
+    asked = job.asked(PublishExam)
+    form = _form_of(asked, asked.delivery.time_limit_minutes)
+    return await _first_page(visit, _with_refusal(form, job))
+
+
+def _form_of(request: PublishExam, time_limit: int | None) -> Form:
+    return choices.form_of(
+        request,
+        title=request.title,
+        exam_id=request.exam_id,
+        time_limit_minutes=time_limit,
+        pilot=None if request.cut_scores else "true",
+    )
+
+
+def _with_refusal(form: Form, job: Job) -> Form:
+    if job.error:
+        form.errors[""] = job.error.message
+    return form
+
+
+def _published(visit: Visit, job: Job) -> Response:
+    if not job.ended:
+        return progress_page(visit, job, "Checking and publishing the exam", "exams")
+    exam = job.outcome(Exam)
+    notice = (
+        f"Version {exam.version} is published." if exam.version > 1 else "The exam is published."
+    )
+    return visit.redirect(f"/console/exams/{exam.id}", notice)
+
+
+async def _first_page(visit: Visit, form: Form, *, fresh: bool = False) -> Response:
+    if not form["calibration_id"]:
+        source = await visit.db.read(banks.detail, form["bank_id"])
+        return visit.page(
+            "exams/fixed.html", status=form.status, form=form, source=source, fresh=fresh
+        )
+    stored = await visit.db.read(calibrations.load, form["calibration_id"])
+    calibration = stored.calibration
+    little_known = drafting.little_known(calibration)
+    return visit.page(
+        "exams/adaptive.html",
+        status=form.status,
+        form=form,
+        fresh=fresh,
+        source=await visit.db.read(banks.detail, stored.bank_id),
+        calibration=calibration,
+        needs_pass_mark=pass_marks.is_missing(calibration),
+        takes_cut_scores=pass_marks.takes_cut_scores(calibration),
+        withheld=[(item.item, item.item) for item in calibration.items if item.withheld],
+        advanced_in_use=any(form[field.key] for field in design_fields.FIELDS),
+        trial_rate=form["trial_rate"] or str(SUGGESTED_TRIAL_RATE if little_known else 0.0),
+        design_fields=design_fields.FIELDS,
+    )
+
+
+def _length_page(visit: Visit, job: Job, form: Form) -> Response:
+    return visit.page(
+        "exams/length.html",
+        status=form.status,
+        form=form,
+        job_id=job.id,
+        asked=job.asked(CompareDesigns),
+        comparison=job.outcome(Comparison),
+    )

@@ -1,0 +1,124 @@
+"""An exam's delivery settings, and closing it."""
+
+from datetime import datetime
+from functools import cache
+from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
+
+from fastapi import APIRouter, Response
+
+from cutline.errors import InvalidInput
+from cutline.items.numbers import readings
+from cutline.services.exams import exams, overview, settings
+from cutline.services.exams.delivery import Delivery
+from cutline.services.exams.exams import Exam
+from cutline.services.exams.settings import ExamChanges
+from cutline.web.console.forms import Form
+from cutline.web.console.visit import Author, Visit
+
+router = APIRouter(prefix="/exams/{exam_id}")
+
+_TIMES = ("opens_at", "closes_at")
+_CHOSEN = ("language", "time_zone", "max_attempts", "feedback")
+
+
+@router.get("/settings")
+async def show_settings(visit: Author, exam_id: str) -> Response:
+    exam = await visit.db.read(exams.get, exam_id)
+    return await _settings_page(visit, exam, _form_of(exam))
+
+
+@router.post("/settings")
+async def save_settings(visit: Author, exam_id: str) -> Response:
+    form = await Form.posted(visit.request)
+    exam = await visit.db.read(exams.get, exam_id)
+    if not form["title"].strip():
+        form.errors["title"] = "Enter the title."
+    with form.collecting_errors():
+        changes = form.parse(ExamChanges, delivery=_delivery(form, exam))
+        if not form.errors:
+            await visit.db.write(settings.change, exam_id, changes, visit.stamp)
+            return visit.redirect(f"/console/exams/{exam_id}/settings", "The settings are saved.")
+    return await _settings_page(visit, exam, form)
+
+
+@router.post("/close")
+async def close(visit: Author, exam_id: str) -> Response:
+    end_running = (await Form.posted(visit.request))["running"] == "end"
+    await visit.db.write(settings.close_now, exam_id, end_running, visit.stamp)
+    return visit.redirect(f"/console/exams/{exam_id}", "The exam is closed.")
+
+
+def _form_of(exam: Exam) -> Form:
+    delivery, zone = exam.delivery, ZoneInfo(exam.delivery.time_zone)
+    values = {"title": exam.title, **dict(delivery)}
+    for name in _TIMES:
+        moment = getattr(delivery, name)
+        values[name] = moment and f"{moment.astimezone(zone):%Y-%m-%dT%H:%M}"
+    for number, level in enumerate(exam.levels):
+        values[f"message_{number}"] = delivery.messages.get(level)
+        if level in delivery.grades:
+            values[f"grade_{number}"] = f"{delivery.grades[level]:g}"
+    return Form.showing(values)
+
+
+def _delivery(form: Form, exam: Exam) -> Delivery:
+    values: dict[str, Any] = {name: form[name].strip() for name in _CHOSEN if form[name].strip()}
+    values["instructions"] = _lines(form["instructions"])
+    values["time_limit_minutes"] = form["time_limit_minutes"].strip() or None
+    values["messages"], values["grades"] = {}, {}
+    for number, level in enumerate(exam.levels):
+        if message := _lines(form[f"message_{number}"]):
+            values["messages"][level] = message
+        if grade := form[f"grade_{number}"].strip():
+            with form.collecting_errors(f"grade_{number}"):
+                values["grades"][level] = _grade(grade)
+    zone = ZoneInfo(Delivery(time_zone=form["time_zone"]).time_zone)
+    shown = _form_of(exam)
+    for name in _TIMES:
+        # A time that was not touched keeps its seconds, and its side of a change of the clocks.
+        if (form[name], form["time_zone"]) != (shown[name], shown["time_zone"]):
+            with form.collecting_errors(name):
+                values[name] = _moment(form[name], zone) if form[name] else None
+    return Delivery.model_validate(values)
+
+
+def _lines(text: str) -> str:
+    return "\n".join(text.strip().splitlines())
+
+
+def _grade(text: str) -> float:
+    found = readings(text.removesuffix("%"))
+    if not found or not 0 <= found[0] <= 100:
+        raise InvalidInput("A grade is a number from 0 to 100.")
+    return float(found[0])
+
+
+def _moment(text: str, zone: ZoneInfo) -> datetime:
+    try:
+        local = datetime.strptime(text[:16], "%Y-%m-%dT%H:%M").replace(tzinfo=zone)
+    except ValueError:
+        raise InvalidInput("Enter a date and time, such as 2030-06-01T09:00.") from None
+    if local.utcoffset() != local.replace(fold=1).utcoffset():
+        raise InvalidInput(
+            f"The clocks change in {zone.key} that night, so {local:%H:%M} comes twice or not at "
+            "all. Choose another time."
+        )
+    return local
+
+
+@cache
+def _time_zones() -> list[str]:
+    return sorted(name for name in available_timezones() if "/" in name and "Etc/" not in name)
+
+
+async def _settings_page(visit: Visit, exam: Exam, form: Form) -> Response:
+    return visit.page(
+        "exams/settings.html",
+        status=form.status,
+        form=form,
+        exam=exam,
+        time_zones=list(dict.fromkeys(["UTC", *_time_zones(), exam.delivery.time_zone])),
+        counts=(await visit.db.read(overview.counts, [exam.id]))[exam.id],
+        now=visit.stamp.now,
+    )

@@ -1,0 +1,19 @@
+"""What is going on, and the next step for a newcomer."""
+
+from fastapi import Response
+
+from cutline.services.banks import overview as banks
+from cutline.services.exams import overview
+from cutline.web.console.visit import Viewer
+
+EXAMS_SHOWN = 8
+
+
+async def home(visit: Viewer) -> Response:
+    return visit.page(
+        "home/home.html",
+        exams=await visit.db.read(overview.summaries, limit=EXAMS_SHOWN),
+        sources=(await visit.db.read(banks.list_banks, None, None, 1)).rows,
+        counts=await visit.db.read(overview.counts),
+        now=visit.stamp.now,
+    )
