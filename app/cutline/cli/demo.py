@@ -18,6 +18,8 @@ commands = typer.Typer()
 @commands.command()
 def demo(port: Port = 8000) -> None:
     """Serve two ready exams and the console from a throwaway database."""
+    _check_free(port)
+
     from cutline.cli.database import migrated_database
     from cutline.clock import utc_now
     from cutline.services.demo.furnishing import furnish
@@ -25,7 +27,6 @@ def demo(port: Port = 8000) -> None:
     from cutline.settings import read_settings
     from cutline.web import server
 
-    _check_free(port)
     with TemporaryDirectory(prefix="cutline-demo-") as folder:
         _replace_settings(Path(folder) / "demo.db")
         with migrated_database() as db:

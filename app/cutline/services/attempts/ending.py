@@ -34,7 +34,7 @@ class Feedback:
 @dataclass(frozen=True)
 class Ending:
     attempts_left: int = 0
-    has_later_attempt: bool = False
+    later_attempt: retaking.Later | None = None
     result: Result | None = None
     feedback: Feedback | None = None
 
@@ -46,7 +46,7 @@ def of(conn: Connection, view: AttemptView) -> Ending:
     allowed = attempt.delivery.feedback if attempt.status == "finished" else "nothing"
     return Ending(
         attempts_left=starting.attempts_left(conn, attempt.enrolment_id),
-        has_later_attempt=retaking.later_token(conn, attempt) is not None,
+        later_attempt=retaking.later_attempt(conn, attempt),
         result=None if allowed == "nothing" else view.result,
         feedback=_feedback(conn, view) if allowed in ("topics", "answers") else None,
     )

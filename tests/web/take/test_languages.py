@@ -1,0 +1,50 @@
+import re
+from importlib.resources import files
+
+import pytest
+from babel.messages.extract import extract_from_dir
+from babel.messages.pofile import read_po
+from jinja2 import nodes
+
+from cutline.paths import TEMPLATES
+from cutline.web.languages import LANGUAGES, SOURCE_LANGUAGE
+from cutline.web.pages import templates
+from tests.support.exams import fixed_exam, start
+from tests.support.taking import tree, words
+
+
+def placeholders(text):
+    return set(re.findall(r"%\((\w+)\)s", text))
+
+
+@pytest.mark.parametrize("language", sorted(set(LANGUAGES) - {SOURCE_LANGUAGE}))
+def test_every_string_is_translated_and_none_is_left_over(language):
+    with (files("cutline") / "locale" / f"{language}.po").open("rb") as source:
+        catalog = read_po(source)
+    found = extract_from_dir(TEMPLATES / "take", [("**.html", "jinja2")])
+    assert {message.id for message in catalog if message.id} == {each[2] for each in found}
+    assert "Model-written" in catalog.header_comment
+    for message in list(catalog)[1:]:
+        assert not message.fuzzy
+        if message.pluralizable:
+            assert len(message.string) == catalog.num_plurals
+            assert all(form and placeholders(form) <= {"num"} for form in message.string)
+        else:
+            assert message.string not in ("", message.id)
+            assert placeholders(message.string) == placeholders(message.id)
+
+
+def test_no_text_in_an_examinees_template_bypasses_gettext():
+    for path in (TEMPLATES / "take").glob("*.html"):
+        literal = "".join(
+            node.data for node in templates.parse(path.read_text()).find_all(nodes.TemplateData)
+        )
+        assert not re.findall(r"[A-Za-z]+", re.sub("<[^>]*>", "", literal)), path.name
+
+
+def test_the_exam_chooses_the_language_and_direction(site, api):
+    exam = fixed_exam(api, delivery={"language": "ar", "time_limit_minutes": 2})
+    page = site.client(headers={"Accept-Language": "es"}).get(start(api, exam, start=False)["url"])
+    assert (tree(page).get("lang"), tree(page).get("dir")) == ("ar", "rtl")
+    assert "4 أسئلة" in words(page)
+    assert "دقيقتان" in words(page)
