@@ -16,6 +16,7 @@ from cutline.cli import (
     simulate,
     studies,
     users,
+    verify,
 )
 from cutline.errors import CutlineError
 
@@ -25,7 +26,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (demo, serve, keys, users, backup, check, calibrate, simulate):
+for module in (demo, serve, keys, users, backup, verify, check, calibrate, simulate):
     app.add_typer(module.commands)
 
 study = typer.Typer(help="Rerun a study and print it beside its reference.", no_args_is_help=True)

@@ -13,8 +13,9 @@ from cutline.engine import NOT_GIVEN, Procedure, Responses, classify_sheets
 from cutline.items.html import escape
 from cutline.items.marking import key_texts
 from cutline.services.attempts import records
-from cutline.services.attempts.model import Attempt, Step
+from cutline.services.attempts.model import Attempt, Outcome, Step
 from cutline.services.results.entries import Entry, entries
+from cutline.services.results.standing import standing
 from cutline.services.results.topics import TopicScore, topic_scores
 from cutline.services.values import Value
 
@@ -53,6 +54,11 @@ class TimelineItem(Value):
 class Timeline(Value):
     items: list[TimelineItem]
     topics: list[TopicScore]
+    decided: bool = Field(description="Whether these answers are enough for the exam's rule.")
+    supports: Outcome | None = Field(
+        description="What they give by today's keys. If undecided, a fixed exam counts unanswered "
+        "items wrong. Null for a pilot without levels."
+    )
 
 
 def timeline(conn: Connection, attempt_id: str, *, with_keys: bool) -> Timeline:
@@ -69,7 +75,9 @@ def timeline_of(conn: Connection, attempt: Attempt, *, with_keys: bool) -> Timel
     items = [
         _item(entry, probabilities.get(entry.item.name), long_gap, with_keys) for entry in given
     ]
-    return Timeline(items=items, topics=topic_scores(attempt.version, given))
+    found = standing(conn, attempt, records.steps(conn, attempt.id))
+    topics = topic_scores(attempt.version, given)
+    return Timeline(items=items, topics=topics, decided=found.decided, supports=found.outcome)
 
 
 def _item(

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from fastapi import Request, UploadFile
+from fastapi import Query, Request, UploadFile
 from pydantic import BaseModel, ValidationError
 from starlette import datastructures
 from starlette.datastructures import FormData
@@ -13,6 +13,9 @@ from starlette.datastructures import FormData
 from cutline.errors import Conflict, InvalidInput, TooLarge
 
 Model = TypeVar("Model", bound=BaseModel)
+
+# A search, filter or cursor in a page's address.
+Typed = Annotated[str, Query(max_length=200)]
 
 
 @dataclass

@@ -1,0 +1,142 @@
+"""An exam's results and answers as files, written while they are sent."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, func, select
+
+from cutline.db.database import Reads
+from cutline.db.tables.attempts import attempts
+from cutline.db.tables.exams import exam_versions
+from cutline.errors import TooLarge
+from cutline.formats.sheets import csv_chunks, xlsx_chunks
+from cutline.services.exams import exams, versions
+from cutline.services.exams.blueprint import Adaptive
+from cutline.services.exams.exams import Exam
+from cutline.services.results import listing
+from cutline.services.results.listing import AttemptFilter, AttemptSummary
+from cutline.services.results.sheets import Sheet, sheets
+from cutline.services.results.summary import only_simulated
+
+Content = Literal["results", "answers"]
+Format = Literal["csv", "xlsx"]
+
+ROWS_PER_READ = 500
+# A workbook is sent only once it is whole, and a browser will not wait for more than these.
+WORKBOOK_CELLS = 4_000_000
+WORKBOOK_COLUMNS = 16_384
+
+_HEADER = (
+    *("attempt", "examinee", "name", "email", "group", "status", "level", "confidence", "score"),
+    *("out_of", "answered", "simulated", "provisional", "name_verified", "close_call", "review"),
+    *("reason", "revision", "exam_version", "started_at", "last_active_at", "closed_at"),
+)
+_ESTIMATES = ("estimate", "low", "high", "above_cut")
+
+
+@dataclass(frozen=True)
+class Export:
+    exam: Exam
+    content: Content
+    format: Format
+    items: dict[str, str]  # the newest version of each item that the exam has held
+    levels: tuple[str, ...]  # of its adaptive versions
+    dimensions: tuple[str, ...]
+    simulated: bool
+
+    @property
+    def filename(self) -> str:
+        return f"{self.exam.title} {self.content}.{self.format}".replace("/", "-")
+
+
+def prepare(conn: Connection, exam_id: str, content: Content, format: Format) -> Export:
+    """Whatever can be refused is refused here, before the first byte is sent."""
+    exam = exams.get(conn, exam_id)
+    query = select(exam_versions.c.id).where(exam_versions.c.exam_id == exam_id)
+    ids = conn.scalars(query.order_by(exam_versions.c.id == exam.version_id, exam_versions.c.id))
+    blueprints = [versions.load(conn, each).blueprint for each in ids.all()]
+    adaptive = [each.form for each in blueprints if isinstance(each.form, Adaptive)]
+    export = Export(
+        exam,
+        content,
+        format,
+        items={name: held for each in blueprints for name, held in each.items.items()},
+        levels=tuple(dict.fromkeys(k for form in adaptive for k in form.design.levels or ())),
+        dimensions=tuple(dict.fromkeys(k for f in adaptive for k in f.calibration.dimensions)),
+        simulated=only_simulated(conn, exam_id),
+    )
+    columns = len(export.items) + 2 if content == "answers" else len(_HEADER)
+    rows = conn.execute(select(func.count()).where(attempts.c.exam_id == exam_id)).scalar_one()
+    if format == "xlsx" and (rows * columns > WORKBOOK_CELLS or columns > WORKBOOK_COLUMNS):
+        raise TooLarge(
+            f"{rows:,} rows of {columns:,} columns are too many for a workbook. Use CSV."
+        )
+    return export
+
+
+def chunks(
+    db: Reads, export: Export, wanted: AttemptFilter, *, for_excel: bool = False
+) -> Iterator[bytes]:
+    """`wanted` narrows the results; the answers are always all there."""
+    rows = _answers(db, export) if export.content == "answers" else _results(db, export, wanted)
+    return xlsx_chunks(rows) if export.format == "xlsx" else csv_chunks(rows, for_excel=for_excel)
+
+
+def _results(db: Reads, export: Export, wanted: AttemptFilter) -> Iterator[list[object]]:
+    estimates = [f"{name}_{part}" for name in export.dimensions for part in _ESTIMATES]
+    yield [*_HEADER, *(f"p_{level}" for level in export.levels), *estimates]
+    wanted = wanted.model_copy(update={"exam_id": export.exam.id})
+    zone, cursor = ZoneInfo(export.exam.delivery.time_zone), None
+    while True:
+        page = db.read(listing.newest_rows, wanted, cursor, ROWS_PER_READ)
+        yield from (_result_row(listing.summary_of(row), export, zone) for row in page.rows)
+        if not (cursor := page.next_cursor):
+            return
+
+
+def _result_row(attempt: AttemptSummary, export: Export, zone: ZoneInfo) -> list[object]:
+    def local(moment: datetime | None) -> str | None:
+        return moment.astimezone(zone).isoformat(timespec="seconds") if moment else None
+
+    result = vars(attempt.result) if attempt.result else {}
+    probabilities, dimensions = result.get("probabilities") or {}, result.get("dimensions") or {}
+    flags = attempt.simulated, result.get("provisional"), attempt.name_verified
+    return [
+        *(attempt.id, attempt.examinee, attempt.name, attempt.email, attempt.group, attempt.status),
+        *(result.get(name) for name in ("level", "confidence", "score", "out_of")),
+        attempt.answered,
+        *("yes" if flag else "no" for flag in (*flags, result.get("close_call"))),
+        *(attempt.review, attempt.close_reason, result.get("revision"), attempt.exam_version),
+        *map(local, (attempt.started_at, attempt.active_at, attempt.closed_at)),
+        *map(probabilities.get, export.levels),
+        *(dimensions.get(name, {}).get(part) for name in export.dimensions for part in _ESTIMATES),
+    ]
+
+
+def _answers(db: Reads, export: Export) -> Iterator[list[object]]:
+    """NA is written out, as a blank could be a wrong answer too."""
+    yield ["examinee", "group", *export.items]
+    columns = {name: column for column, name in enumerate(export.items, start=2)}
+    times_seen: Counter[str] = Counter()
+    for sheet in sheets(db, export.exam.id, export.items, simulated=export.simulated):
+        label = _label(sheet, export.simulated)
+        times_seen[label] += 1
+        if times_seen[label] > 1:
+            label += f" (attempt {times_seen[label]})"
+        row: list[object] = [label, sheet.attempt.group_name, *["NA"] * len(columns)]
+        for name, right in sheet.marks.items():
+            row[columns[name]] = int(right)
+        yield row
+
+
+def _label(sheet: Sheet, simulated: bool) -> str:
+    person = sheet.attempt
+    if simulated:
+        return f"{person.identifier} (simulated)"
+    if not person.verified:
+        return f"{person.name or person.identifier} (name not verified)"
+    return str(person.identifier)

@@ -1,0 +1,66 @@
+"""Every result that an attempt has had, and all that staff did to it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+from sqlalchemy import Connection, select
+
+from cutline.db.columns import new_id
+from cutline.db.tables.attempts import results
+from cutline.db.tables.exams import exam_versions
+from cutline.db.tables.reviews import attempt_actions
+from cutline.services.access.audit import Stamp
+from cutline.services.attempts import records
+from cutline.services.attempts.model import Outcome, Result
+from cutline.services.values import Value
+
+Kind = Literal["time_added", "reopened", "voided", "settled", "level_kept", "key_corrected"]
+
+
+class Revision(Result):
+    stands: bool
+    exam_version: int = Field(description="The version whose keys and calibration gave it.")
+    exam_version_id: str
+    actor: str | None = Field(description="Null when the exam's rule decided as it was sat.")
+    created_at: datetime
+
+
+class Action(Value):
+    at: datetime
+    actor: str
+    action: Kind
+    detail: str
+    reason: str | None = Field(description="Null once the examinee is erased.")
+
+
+def revisions(conn: Connection, attempt_id: str) -> list[Revision]:
+    attempt = records.get(conn, attempt_id)
+    query = select(results, exam_versions.c.number).join(exam_versions)
+    query = query.where(results.c.attempt_id == attempt_id).order_by(results.c.revision)
+    return [
+        Revision(
+            **vars(Outcome.model_validate_json(row.outcome)),
+            revision=row.revision,
+            stands=attempt.level is not None and row.revision == attempt.revision,
+            exam_version=row.number,
+            exam_version_id=row.version_id,
+            actor=row.actor,
+            created_at=row.created_at,
+        )
+        for row in conn.execute(query)
+    ]
+
+
+def actions(conn: Connection, attempt_id: str) -> list[Action]:
+    query = select(*(attempt_actions.c[name] for name in Action.model_fields))
+    query = query.where(attempt_actions.c.attempt_id == attempt_id).order_by(attempt_actions.c.id)
+    return [Action(**row._asdict()) for row in conn.execute(query)]
+
+
+def note(
+    conn: Connection, attempt_id: str, stamp: Stamp, action: Kind, detail: str, reason: str
+) -> None:
+    """The reason is kept here and not in the audit log, so that erasure can remove it."""
+    done = Action(at=stamp.now, actor=stamp.actor, action=action, detail=detail, reason=reason)
+    conn.execute(attempt_actions.insert(), {"id": new_id(), "attempt_id": attempt_id, **vars(done)})

@@ -1,0 +1,166 @@
+"""Lists of attempts, with all that must be said wherever a result appears."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field, JsonValue
+from sqlalchemy import ColumnElement, Connection, and_, func, or_, select
+
+from cutline.db.statements import PAGE_SIZE, Page, Query, Row, newest_first, one
+from cutline.db.tables.attempts import attempts, results
+from cutline.db.tables.exams import enrolments, exam_versions, examinees, exams
+from cutline.services.attempts.model import Launch, Outcome, Result, Review, Status
+from cutline.services.exams.trying import STAFF_REALM
+from cutline.services.values import Value
+
+Text = Annotated[str, Field(max_length=200)]
+
+AWAITS_DECISION = or_(attempts.c.status == "incomplete", attempts.c.review == "level_in_doubt")
+# Staff who try an exam out are no examinees.
+IS_EXAMINEE = examinees.c.realm != STAFF_REALM
+PEOPLE = attempts.join(enrolments).join(examinees)
+
+_STANDING = and_(
+    results.c.attempt_id == attempts.c.id,
+    results.c.revision == attempts.c.revision,
+    attempts.c.level.is_not(None),
+)
+SUMMARIES = select(
+    *attempts.c["id", "exam_id", "status", "simulated", "answered", "review", "revision"],
+    *attempts.c["started_at", "active_at", "deadline", "closed_at", "close_reason", "launch"],
+    attempts.c.reported_at,
+    exams.c.title,
+    exam_versions.c.number,
+    enrolments.c.examinee_id,
+    *examinees.c["identifier", "name", "email", "group_name", "verified", "erased_at"],
+    results.c.outcome,
+).select_from(
+    PEOPLE.join(exams, exams.c.id == attempts.c.exam_id)
+    .join(exam_versions, exam_versions.c.id == attempts.c.version_id)
+    .outerjoin(results, _STANDING)
+)
+
+
+class AttemptFilter(Value):
+    exam_id: Text | None = None
+    examinee_id: Text | None = None
+    examinee: Text | None = Field(None, description="Exactly this identifier.")
+    search: Text | None = Field(None, description="Part of a name, identifier, email or group.")
+    status: Status | None = None
+    level: Text | None = None
+    started: bool = Field(False, description="Leave out those who are only invited.")
+    awaiting_decision: bool = Field(False, description="Incomplete, or with its level in doubt.")
+    review: Review | None = None
+    close_call: bool = Field(False, description="Only close calls.")
+    simulated: bool | None = None
+
+
+class AttemptSummary(Value):
+    id: str
+    exam_id: str
+    exam_title: str
+    exam_version: int
+    examinee_id: str
+    examinee: str
+    name: str | None
+    email: str | None
+    group: str | None
+    name_verified: bool = Field(description="False if they typed their own name on an open link.")
+    erased: bool
+    simulated: bool = Field(description="No person sat it.")
+    status: Status
+    answered: int
+    result: Result | None
+    review: Review | None = Field(description="What a corrected key has left for staff to decide.")
+    started_at: datetime | None
+    active_at: datetime | None = Field(description="The last answer, start or reopening.")
+    deadline: datetime | None
+    closed_at: datetime | None = Field(description="When it closed, or its result last changed.")
+    close_reason: str | None
+    metadata: dict[str, JsonValue]
+
+    @property
+    def label(self) -> str:
+        return "Erased examinee" if self.erased else self.name or self.examinee
+
+
+def get(conn: Connection, attempt_id: str) -> AttemptSummary:
+    return summary_of(one(conn, SUMMARIES.where(attempts.c.id == attempt_id), "attempt"))
+
+
+def named(conn: Connection, attempt_ids: list[str]) -> dict[str, AttemptSummary]:
+    return {row.id: summary_of(row) for row in _rows_of(conn, attempt_ids)}
+
+
+def newest(
+    conn: Connection, wanted: AttemptFilter, cursor: str | None = None, limit: int = PAGE_SIZE
+) -> Page[AttemptSummary]:
+    page = newest_rows(conn, wanted, cursor, limit)
+    return Page([summary_of(row) for row in page.rows], page.next_cursor)
+
+
+def newest_rows(
+    conn: Connection, wanted: AttemptFilter, cursor: str | None, limit: int
+) -> Page[Row]:
+    # Ids first, so that only one page's rows are joined in full.
+    ids = filtered(select(attempts.c.id).select_from(PEOPLE), wanted)
+    page = newest_first(conn, ids, attempts.c.id, cursor, limit)
+    return Page(_rows_of(conn, [row.id for row in page.rows]), page.next_cursor)
+
+
+def filtered(query: Query, wanted: AttemptFilter) -> Query:
+    equal = {
+        attempts.c.exam_id: wanted.exam_id,
+        enrolments.c.examinee_id: wanted.examinee_id,
+        examinees.c.identifier: wanted.examinee,
+        attempts.c.status: wanted.status,
+        attempts.c.level: wanted.level,
+        attempts.c.review: wanted.review,
+        attempts.c.simulated: wanted.simulated,
+        attempts.c.close_call: wanted.close_call or None,
+    }
+    tests = [column == value for column, value in equal.items() if value is not None]
+    if wanted.started:
+        tests.append(attempts.c.status != "ready")
+    if wanted.awaiting_decision:
+        tests.append(AWAITS_DECISION)
+    if wanted.search:
+        tests.append(person_matches(wanted.search))
+    return query.where(IS_EXAMINEE, *tests)
+
+
+def person_matches(search: str) -> ColumnElement[bool]:
+    """Every word is somewhere in their identifier, name, email or group."""
+    text: ColumnElement[str] = examinees.c.identifier
+    for column in examinees.c["name", "email", "group_name"]:
+        text = text + " " + func.coalesce(column, "")
+    return and_(True, *(_holds(text, word) for word in search.split()[:5]))
+
+
+def summary_of(row: Row) -> AttemptSummary:
+    """`row` comes from `SUMMARIES`."""
+    columns = row._asdict()
+    take = columns.pop
+    outcome, revision, _ = take("outcome"), take("revision"), take("reported_at")
+    return AttemptSummary(
+        exam_title=take("title"),
+        exam_version=take("number"),
+        examinee=take("identifier"),
+        group=take("group_name"),
+        name_verified=take("verified"),
+        erased=take("erased_at") is not None,
+        result=outcome and Result(**vars(Outcome.model_validate_json(outcome)), revision=revision),
+        metadata=Launch.model_validate_json(take("launch")).metadata,
+        **columns,
+    )
+
+
+def _rows_of(conn: Connection, attempt_ids: list[str]) -> list[Row]:
+    query = SUMMARIES.where(attempts.c.id.in_(attempt_ids)).order_by(attempts.c.id.desc())
+    return list(conn.execute(query))
+
+
+def _holds(text: ColumnElement[str], word: str) -> ColumnElement[bool]:
+    # SQLite knows case in ASCII only, so other scripts are tried as names are usually written.
+    spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.title()}
+    return or_(*(text.icontains(spelling, autoescape=True) for spelling in sorted(spellings)))

@@ -1,0 +1,87 @@
+"""What staff may do to attempts and their results."""
+
+from fastapi import APIRouter
+
+from cutline.services.results import actions, listing
+from cutline.services.results.actions import AddTime, Reopen, Settle, Void
+from cutline.services.results.listing import AttemptSummary
+from cutline.services.results.rescoring import CorrectKey, FinishRescoring, KeyCorrection, Rescored
+from cutline.web.api.auth import Manager
+from cutline.web.api.errors import refusals
+from cutline.web.context import Context
+from cutline.web.jobs import run_job
+
+router = APIRouter(tags=["Reviews"])
+
+
+@router.post(
+    "/attempts/{attempt_id}/add-time",
+    responses=refusals(404, conflicts="attempt_closed, no_time_limit"),
+)
+async def add_time(
+    context: Context, caller: Manager, attempt_id: str, asked: AddTime
+) -> AttemptSummary:
+    """Move the deadline. The minutes are added to the examinee's extra time in this exam."""
+    await context.db.write(actions.add_time, attempt_id, asked, caller.stamp)
+    return await context.db.read(listing.get, attempt_id)
+
+
+@router.post(
+    "/attempts/{attempt_id}/reopen",
+    responses=refusals(404, conflicts="cannot_reopen, another_attempt_open"),
+)
+async def reopen_attempt(
+    context: Context, caller: Manager, attempt_id: str, asked: Reopen
+) -> AttemptSummary:
+    """Let an attempt that the rule has not decided go on, by the same link, or restore a void one.
+
+    It has no level until it finishes again.
+    """
+    await context.db.write(actions.reopen, attempt_id, asked, caller.stamp)
+    return await context.db.read(listing.get, attempt_id)
+
+
+@router.post("/attempts/{attempt_id}/void", responses=refusals(404, conflicts="already_void"))
+async def void_attempt(
+    context: Context, caller: Manager, attempt_id: str, asked: Void
+) -> AttemptSummary:
+    """The attempt earns no level and counts in no chart or calibration. It stays on record."""
+    await context.db.write(actions.void, attempt_id, asked, caller.stamp)
+    return await context.db.read(listing.get, attempt_id)
+
+
+@router.post(
+    "/attempts/{attempt_id}/settle", responses=refusals(404, conflicts="nothing_to_settle")
+)
+async def settle_attempt(
+    context: Context, caller: Manager, attempt_id: str, asked: Settle
+) -> AttemptSummary:
+    """Choose the level of an attempt that is incomplete, or has a `review`.
+
+    The timeline's `supports` says what its answers point to.
+    """
+    await context.db.write(actions.settle, attempt_id, asked, caller.stamp)
+    return await context.db.read(listing.get, attempt_id)
+
+
+@router.post(
+    "/exams/{exam_id}/key-corrections",
+    responses=refusals(404, conflicts="nothing_to_correct, exam_changed"),
+)
+async def correct_key(
+    context: Context, caller: Manager, exam_id: str, asked: KeyCorrection
+) -> Rescored:
+    """Preview a corrected key or, with `preview` false, apply it to the bank and all its exams.
+
+    Fixed exams are marked again; adaptive ones drop the item. A level falls only if its attempt
+    is in `confirm_lower`. If the call is cut off, send it again.
+    """
+    return await run_job(
+        context, CorrectKey(**dict(asked), exam_id=exam_id), caller.stamp, Rescored
+    )
+
+
+@router.post("/exams/{exam_id}/key-corrections/finish", responses=refusals(404))
+async def finish_rescoring(context: Context, caller: Manager, exam_id: str) -> Rescored:
+    """Rescore the attempts that an interrupted correction has not reached. No level falls."""
+    return await run_job(context, FinishRescoring(exam_id=exam_id), caller.stamp, Rescored)

@@ -1,0 +1,75 @@
+"""One attempt: its timeline, its record, and what staff may do to it."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+
+from cutline.items.html import with_media_prefix
+from cutline.services.attempts import records, views
+from cutline.services.results import actions, record
+from cutline.services.values import Value
+from cutline.web.attempts import media_response, up_to_date
+from cutline.web.console.forms import Form
+from cutline.web.console.visit import Author, Viewer, Visit
+
+router = APIRouter(prefix="/attempts/{attempt_id}")
+
+Name = Literal["add-time", "reopen", "void", "settle"]
+ACTIONS: dict[Name, tuple[type[Value], Callable[..., None], str]] = {
+    "add-time": (actions.AddTime, actions.add_time, "The time is added."),
+    "reopen": (actions.Reopen, actions.reopen, "The attempt is reopened."),
+    "void": (actions.Void, actions.void, "The attempt is void."),
+    "settle": (actions.Settle, actions.settle, "Your decision is recorded."),
+}
+
+
+@router.get("")
+async def attempt_page(visit: Viewer, attempt_id: str) -> Response:
+    return await _page(visit, attempt_id, "attempt")
+
+
+@router.get("/record")
+async def record_page(
+    visit: Viewer, attempt_id: str, copy: Literal["staff", "candidate"] = "staff"
+) -> Response:
+    return await _page(visit, attempt_id, "record", for_candidate=copy == "candidate")
+
+
+@router.get("/media/{digest}")
+async def attempt_media(visit: Author, attempt_id: str, digest: str) -> Response:
+    attempt = await visit.db.read(records.get, attempt_id)
+    return media_response(await visit.db.read(views.media, attempt.token, digest))
+
+
+@router.get("/actions/{name}")
+async def action_page(visit: Author, attempt_id: str, name: Name) -> Response:
+    return await _page(visit, attempt_id, f"actions/{name}", form=Form())
+
+
+@router.post("/actions/{name}")
+async def act(visit: Author, attempt_id: str, name: Name) -> Response:
+    asked, service, notice = ACTIONS[name]
+    form = await Form.posted(visit.request)
+    with form.collecting_errors():
+        await visit.db.write(service, attempt_id, form.parse(asked), visit.stamp)
+        return visit.redirect(f"/console/attempts/{attempt_id}", notice)
+    return await _page(visit, attempt_id, f"actions/{name}", form=form, status=422)
+
+
+async def _page(
+    visit: Visit, attempt_id: str, template: str, *, for_candidate: bool = False, **values: Any
+) -> Response:
+    await up_to_date(visit.context, await visit.db.read(views.by_id, attempt_id))
+    staff: record.Reader = "viewer" if visit.login.user.role == "viewer" else "author"
+    found = await visit.db.read(record.record, attempt_id, "candidate" if for_candidate else staff)
+    return visit.page(
+        f"results/{template}.html",
+        section="exams",
+        record=found,
+        attempt=found.attempt,
+        possible=await visit.db.read(actions.possible, attempt_id) if staff == "author" else (),
+        now=visit.stamp.now,
+        with_media=lambda html: with_media_prefix(html, f"/console/attempts/{attempt_id}/media/"),
+        **values,
+    )

@@ -1,0 +1,79 @@
+"""An exam's Results tab, and its files."""
+
+from typing import Annotated
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Depends, Response
+
+from cutline.services.exams import exams
+from cutline.services.results import exports, listing, rescoring, summary
+from cutline.services.results.listing import AttemptFilter
+from cutline.web.console.forms import Typed
+from cutline.web.console.visit import Viewer
+from cutline.web.exports import export_response
+
+router = APIRouter(prefix="/exams/{exam_id}/results")
+
+SHORT_LIST = 8
+VIEWS = {
+    "": ("Everyone who started", AttemptFilter(started=True)),
+    "open": ("In progress", AttemptFilter(status="open")),
+    "finished": ("Finished", AttemptFilter(status="finished")),
+    "awaiting_decision": ("Awaiting a decision", AttemptFilter(awaiting_decision=True)),
+    "close_call": ("Close calls", AttemptFilter(close_call=True)),
+    "more_questions": ("May answer more", AttemptFilter(review="more_questions")),
+    "void": ("Void", AttemptFilter(status="void")),
+    "ready": ("Not started", AttemptFilter(status="ready")),
+}
+
+
+async def _asked(search: Typed = "", show: Typed = "", level: Typed = "") -> dict[str, str]:
+    asked = {"search": search.strip(), "show": show if show in VIEWS else "", "level": level}
+    return {name: value for name, value in asked.items() if value}
+
+
+Asked = Annotated[dict[str, str], Depends(_asked)]
+
+
+@router.get("")
+async def results_page(visit: Viewer, exam_id: str, asked: Asked, cursor: Typed = "") -> Response:
+    db = visit.db
+    exam = await db.read(exams.get, exam_id)
+    # Someone who is searching or paging wants the list, not the charts again.
+    glance = None if asked or cursor else await db.read(summary.summarise, exam_id)
+    counts = (
+        {"awaiting_decision": glance.awaiting_decision, "open": glance.statuses["open"]}
+        if glance
+        else {}
+    )
+    short_lists = {
+        show: await db.read(listing.newest, _filter(exam_id, {"show": show}), None, SHORT_LIST)
+        for show, count in counts.items()
+        if count
+    }
+    return visit.page(
+        "results/overview.html",
+        section="exams",
+        exam=exam,
+        summary=glance,
+        short_lists=short_lists,
+        attempts=await db.read(listing.newest, _filter(exam_id, asked), cursor),
+        unfinished=await db.read(rescoring.unfinished, exam_id),
+        views=[(show, label) for show, (label, _) in VIEWS.items()],
+        asked=asked,
+        query=urlencode(asked),
+        cursor=cursor,
+    )
+
+
+@router.get("/files/{content}.{format}")
+async def results_file(
+    visit: Viewer, exam_id: str, content: exports.Content, format: exports.Format, asked: Asked
+) -> Response:
+    wanted, for_excel = _filter(exam_id, asked), content == "results"
+    return await export_response(visit.db, exam_id, content, format, wanted, for_excel=for_excel)
+
+
+def _filter(exam_id: str, asked: dict[str, str]) -> AttemptFilter:
+    narrowed = {"exam_id": exam_id, "search": asked.get("search"), "level": asked.get("level")}
+    return VIEWS[asked.get("show", "")][1].model_copy(update=narrowed)
