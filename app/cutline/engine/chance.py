@@ -21,24 +21,27 @@ class Purpose(IntEnum):
 
 
 _GOLDEN = 0x9E3779B97F4A7C15
-_STRIDE = np.uint64(_GOLDEN)
-_FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-_STARTS = {purpose: np.uint64((purpose << 40) * _GOLDEN % 2**64) for purpose in Purpose}
+# Arrays of no dimensions are numpy's quickest constants.
+_STRIDE, _FIRST, _SECOND, _11, _27, _30, _31 = (
+    np.array(number, np.uint64)
+    for number in (_GOLDEN, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 11, 27, 30, 31)
+)
+_STARTS = {each: np.array((each << 40) * _GOLDEN % 2**64, np.uint64) for each in Purpose}
 
 
 def random_bits(seeds: Seeds, purpose: Purpose, counters: Ints) -> Seeds:
     """SplitMix64's output for each examinee (rows) and counter (columns)."""
     bits: Seeds = seeds[:, None] + (counters.astype(np.uint64) * _STRIDE + _STARTS[purpose])
-    bits ^= bits >> 30
+    bits ^= bits >> _30
     bits *= _FIRST
-    bits ^= bits >> 27
+    bits ^= bits >> _27
     bits *= _SECOND
-    bits ^= bits >> 31
+    bits ^= bits >> _31
     return bits
 
 
 def uniforms(seeds: Seeds, purpose: Purpose, counters: Ints) -> Floats:
-    return (random_bits(seeds, purpose, counters) >> 11).view(np.int64) * 2.0**-53
+    return (random_bits(seeds, purpose, counters) >> _11).view(np.int64) * 2.0**-53
 
 
 def attempt_seeds(seed: int, examinees: Ints) -> Seeds:

@@ -102,13 +102,15 @@ def best(keys: Keys, count: int) -> tuple[Ints, Keys]:
     if count == 1:
         columns = keys.argmax(axis=1)
         return columns[:, None], keys[np.arange(len(keys)), columns][:, None]
+    # Side by side, a column's number and its key read as one little-endian 64-bit number.
     width = keys.shape[1]
-    packed = np.left_shift(keys, 32, dtype=np.uint64)
-    packed |= np.arange(width - 1, -1, -1, dtype=np.uint64)
+    pairs = np.empty((len(keys), width, 2), "<u4")
+    pairs[:, :, 0], pairs[:, :, 1] = np.arange(width, dtype=np.uint32), ~keys
+    packed = pairs.view("<u8")[:, :, 0]
     if count < width:
-        packed.partition(width - count, axis=1)
-    leaders = np.sort(packed[:, -count:], axis=1)[:, ::-1]
-    return width - 1 - (leaders & 0xFFFFFFFF).view(np.int64), (leaders >> 32).astype(np.uint32)
+        packed.partition(count, axis=1)
+    packed[:, :count].sort(axis=1)
+    return pairs[:, :count, 0].astype(int), ~pairs[:, :count, 1]
 
 
 def build_constraints(

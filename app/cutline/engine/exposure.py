@@ -9,14 +9,12 @@ import numpy as np
 from cutline.engine.arrays import Floats, Progress
 from cutline.engine.chance import attempt_seeds
 from cutline.engine.cohorts import simulated_cohort
-from cutline.engine.constraints import eligibility_by_testlet
 from cutline.engine.procedure import Procedure
 from cutline.engine.simulation import simulate
 
 # Small rounds find the testlets that need a cap, as each capped one pushes demand to the next.
 # The last rounds are pooled to set the chances precisely.
-SEARCHING, SETTLING = (150,) * 7, (300, 500, 700, 1000)
-LEAST_ELIGIBILITY = 0.01
+SEARCHING_ROUNDS, SEARCHING, SETTLING = 5, 200, (500, 800, 1200)
 FIRST_SEED = 7_000_001  # apart from the small seeds that users choose
 
 
@@ -27,15 +25,17 @@ def control_exposure(
     cap = procedure.design.selection.max_exposure or 1.0
     if cap >= 1:
         return procedure
+    searching = SEARCHING_ROUNDS if effort >= 0.5 else 1 if procedure.eligibility else 3
     effort *= simulation_effort(procedure)
-    rounds = [max(60, round(size * effort)) for size in SEARCHING + SETTLING]
-    chances = eligibility_by_testlet(procedure.testlets, procedure.items, procedure.eligibility)
-    counts = np.zeros((4, len(chances)))
+    settling = [round(size * effort) for size in SETTLING if size * effort >= SEARCHING]
+    rounds = [round(SEARCHING * simulation_effort(procedure))] * searching
+    rounds += settling or [SEARCHING]
+    counts = np.zeros((4, len(procedure.testlets.sizes)))
     for number, examinees in enumerate(rounds):
-        memory = 0.8 if number > len(SEARCHING) else 0.2
+        memory = 0.7 if number > searching else 0.1
         counts = memory * counts + _count(procedure, examinees, FIRST_SEED + number)
-        chances = _meet_cap(cap, *counts)
-        by_item = zip(procedure.items, chances[procedure.testlets.of_item].tolist(), strict=True)
+        chances = _meet_cap(cap, *counts)[procedure.testlets.of_item].tolist()
+        by_item = zip(procedure.items, chances, strict=True)
         procedure = procedure.with_eligibility({name: p for name, p in by_item if p < 1})
         if progress:
             progress(sum(rounds[: number + 1]) / sum(rounds))
@@ -65,4 +65,4 @@ def _meet_cap(
     demand, leak = chosen / np.maximum(eligible, 1), forced / np.maximum(ineligible, 1)
     chances = np.where(demand > cap, (cap - leak) / np.maximum(demand - leak, 1e-9), 1.0)
     # Where the bank runs low, a chance far below the cap only makes it run lower.
-    return np.clip(chances, max(cap / 2, LEAST_ELIGIBILITY), 1).round(4)
+    return np.clip(chances, cap / 2, 1).round(6)

@@ -7,19 +7,18 @@ item's answer at that reference: no division, and no list of patterns.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.special import expit, log_expit
 
-from cutline.engine.arrays import Flags, Floats
-from cutline.engine.lookahead import NEGLIGIBLE
+from cutline.engine.arrays import Flags, Floats, Ints, chunks
 from cutline.engine.models import Belief, Model
 from cutline.engine.plans import Plan
 from cutline.engine.scale import Scale
 
 LONGEST_PLAN = 150
 LARGEST_LOG_RATIO = 600  # the largest float is e⁷⁰⁹
-LATTICE_BUDGET = 400_000  # numbers held at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,53 +30,52 @@ class Induction:
 
     def pays(self, belief: Belief, plan: Plan, item_cost: float) -> Flags:
         going_on, deciding = self.losses(belief, plan, item_cost)
-        return going_on < deciding * (1 - NEGLIGIBLE)
+        return going_on < deciding * (1 - 1e-9)
 
     def losses(self, belief: Belief, plan: Plan, item_cost: float) -> tuple[Floats, Floats]:
         """The expected loss of going on, then stopping at the best time; and of deciding now."""
-        model = belief.model
         count, places = plan.items.shape
-        lattice = (places // len(model.axes) + 2) * model.prior.size // model.prior.shape[0]
-        size = max(1, LATTICE_BUDGET // (lattice * len(model.tables["losses"])))
-        parts = [
-            self._induce(belief.of(rows), plan.of(rows), item_cost)
-            for rows in np.split(np.arange(count), range(size, count, size))
-        ]
-        going_on, deciding = np.concatenate(parts, axis=1)
+        axes = len(belief.model.axes)
+        parts = chunks(count, 8 * max((places // axes + 1) ** axes, places * axes * 32))
+        going_on, deciding = np.concatenate(
+            [self._induce(belief.of(rows), plan.of(rows), item_cost) for rows in parts], axis=1
+        )
         return going_on, deciding
 
     def _induce(self, belief: Belief, plan: Plan, item_cost: float) -> Floats:
-        axes = belief.model.axes
-        chances = self.chances[plan.items]
-        counts = (chances > 0).cumsum(axis=1)
-        reach = (counts.max(axis=0) + 1).tolist()
-        moving = chances.any(axis=0).tolist()
+        right = np.ascontiguousarray(self.chances[plan.items].transpose(1, 2, 0))
+        counts, wrong = (right > 0).cumsum(axis=0), 1 - right  # places × axes × examinees
+        reach = (counts.max(axis=2) + 1).tolist()
+        moving, may_stop = right.any(axis=2).tolist(), plan.may_stop.T
+        stoppers = may_stop.sum(axis=1).tolist()
         # Rows: each decision's loss, the mass, and the least loss from here on. Examinees last.
-        ends = np.moveaxis(self._plan_ends(belief, plan, counts[:, -1], reach[-1]), 0, -1)
-        values = np.empty((len(ends) + 1, *ends.shape[1:]))
-        values[:-1], values[-1] = ends, ends[:-1].min(axis=0)
-        right = np.ascontiguousarray(chances.transpose(1, 2, 0))
-        wrong, costs = 1 - right, item_cost * (plan.items.T >= 0)
-        may_stop, anyone_may_stop = plan.may_stop.T, plan.may_stop.any(axis=0).tolist()
+        ends = self._plan_ends(belief, plan, counts[-1], reach[-1])
+        values = np.empty((ends.shape[1] + 1, *ends.shape[2:], len(ends)))
+        values[:-1] = ends.transpose(*range(1, ends.ndim), 0)
+        values[-1] = reduce(np.minimum, values[:-2])
         for place in range(len(reach) - 1, -1, -1):
-            if anyone_may_stop[place]:
-                np.minimum(values[-1], values[:-2].min(axis=0), values[-1], where=may_stop[place])
-            for axis in range(len(axes)):
-                if moving[place][axis]:
+            if stoppers[place]:
+                allowed = stoppers[place] == len(ends) or may_stop[place]
+                for decision in range(len(values) - 2):
+                    np.minimum(values[-1], values[decision], out=values[-1], where=allowed)
+            for axis, moves in enumerate(moving[place]):
+                if moves:
                     along = values.swapaxes(0, axis + 1)
-                    ahead = along[1:] * right[place, axis]
-                    along[:-1] *= wrong[place, axis]
-                    along[:-1] += ahead
+                    ahead, here = along[1:] * right[place, axis], along[:-1]
+                    here *= wrong[place, axis]
+                    here += ahead
                     values = along[: reach[place - 1][axis] if place else 1].swapaxes(0, axis + 1)
-            values[-1] += costs[place] * values[-2]
+            # A place past the end of a shorter plan is charged too: stopping before it is allowed.
+            least = values[-1]
+            least += item_cost * values[-2]
         values = values.reshape(len(values), -1)
-        return np.stack([values[-1], values[:-2].min(axis=0)])
+        return np.array([values[-1], reduce(np.minimum, values[:-2])])
 
-    def _plan_ends(self, belief: Belief, plan: Plan, counts: Floats, reach: list[int]) -> Floats:
+    def _plan_ends(self, belief: Belief, plan: Plan, counts: Ints, reach: list[int]) -> Floats:
         all_wrong = self.all_wrong[plan.items].sum(axis=1)
         factors = []
         for number, axis in enumerate(belief.model.axes):
-            scores = np.minimum(np.arange(reach[number]), counts[:, number, None])
+            scores = np.minimum(np.arange(reach[number]), counts[number, :, None])
             logs = scores[:, :, None] * self.tilt[axis] + all_wrong[:, None, axis]
             factors.append(np.exp(np.maximum(logs, -100, out=logs), out=logs))
         return belief.joint("losses", factors)

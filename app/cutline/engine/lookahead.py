@@ -2,43 +2,42 @@
 
 import numpy as np
 
-from cutline.engine.arrays import Flags
+from cutline.engine.arrays import Flags, Floats, chunks
 from cutline.engine.models import Belief
 from cutline.engine.plans import Plan
-from cutline.engine.splits import add_item
+from cutline.engine.splits import first_row, running_scores
 
 HORIZON = 16
-NEGLIGIBLE = 1e-9  # a smaller share of the loss is rounding error
+NEGLIGIBLE = 1e-5  # a smaller share of the loss is rounding error
 
 
 def lookahead_pays(belief: Belief, plan: Plan, item_cost: float) -> Flags:
-    model = belief.model
     count, places = plan.items.shape
-    present = belief.joint("losses", [np.ones((1, a.stop - a.start)) for a in model.axes])
-    # What the loss after each place must fall below, to be worth the items up to there.
-    bars = present.reshape(count, -1)[:, :-1].min(axis=1, keepdims=True) * (1 - NEGLIGIBLE)
-    bars = (bars - item_cost * np.arange(1, places + 1)) * plan.may_stop
-    axis_of = model.axis_of[plan.items]
-    scores = [np.zeros((count, places + 2, axis.stop - axis.start)) for axis in model.axes]
-    reach = np.ones((count, len(scores)), int)
-    for own in scores:
-        own[:, 0] = 1
-    pays, rows, items = np.zeros(count, bool), np.arange(count), plan.items
-    for place in range(places):
-        chances = model.curves[items[:, place]]
-        for number, axis in enumerate(model.axes):
-            add_item(scores[number], chances[:, axis], reach[:, number].max())
-            reach[:, number] += axis_of[:, place] == number
-        if bars[:, place].max() <= 0:
-            continue
-        factors = [own[:, :size] for own, size in zip(scores, reach.max(axis=0), strict=True)]
-        losses = belief.joint("losses", factors)[:, :-1].min(axis=1)
-        pays[rows] |= losses.reshape(len(rows), -1).sum(axis=1) < bars[:, place]
-        unsettled = np.flatnonzero(~pays[rows])
-        if not len(unsettled):
-            break
-        if 4 * len(unsettled) <= 3 * len(rows):
-            belief, scores = belief.of(unsettled), [own[unsettled] for own in scores]
-            rows, items, axis_of = rows[unsettled], items[unsettled], axis_of[unsettled]
-            bars, reach = bars[unsettled], reach[unsettled]
+    parts = chunks(count, first_row(places + 1) * belief.model.curves.shape[1], fewest=2)
+    return np.concatenate([_pays(belief.of(rows), plan.of(rows), item_cost) for rows in parts])
+
+
+def _pays(belief: Belief, plan: Plan, item_cost: float) -> Flags:
+    scores = running_scores(belief.model.curves[plan.items.T].astype(np.float32)).swapaxes(0, 1)
+    places = np.arange(plan.items.shape[1] + 1)
+    if len(belief.model.axes) > 1:
+        return _pays_on_grid(belief, plan, scores, item_cost)
+    least = belief.joint("losses", [scores])[:, :-1].min(axis=1)
+    losses = np.add.reduceat(least, first_row(places), axis=1) + item_cost * places
+    return ((losses[:, 1:] < losses[:, :1] * (1 - NEGLIGIBLE)) & plan.may_stop).any(axis=1)  # type: ignore[return-value]
+
+
+def _pays_on_grid(belief: Belief, plan: Plan, scores: Floats, item_cost: float) -> Flags:
+    """Each place costs a pass over the grid, so an examinee leaves at the first that pays."""
+    model = belief.model
+    present = belief.totals("losses")[:, :-1].min(axis=1) * (1 - NEGLIGIBLE)
+    counts = (model.axis_of[plan.items][:, :, None] == np.arange(len(model.axes))).cumsum(axis=1)
+    pays = np.zeros(len(present), bool)
+    for place in range(plan.items.shape[1]):
+        cost, first = item_cost * (place + 1), first_row(place + 1)
+        if len(rows := np.flatnonzero(plan.may_stop[:, place] & ~pays & (present > cost))):
+            ends = first + 1 + counts[rows, place].max(axis=0)
+            factors = [scores[rows, first:end, a] for end, a in zip(ends, model.axes, strict=True)]
+            least = belief.of(rows).joint("losses", factors)[:, :-1].min(axis=1)
+            pays[rows] = least.reshape(len(rows), -1).sum(axis=1) + cost < present[rows]
     return pays

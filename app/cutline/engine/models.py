@@ -13,7 +13,7 @@ from typing import Literal
 
 import numpy as np
 
-from cutline.engine.arrays import Floats, Ints
+from cutline.engine.arrays import Floats, Ints, Rows, chunks
 
 Table = Literal["levels", "losses"]
 LEAST_LOG_LIKELIHOOD = -200.0  # three axes' product stays above the smallest float
@@ -43,9 +43,7 @@ class Belief(ABC):
         self.model = model
         self.likelihood = likelihood  # scaled so that the posterior sums to 1
 
-    def of(self, rows: Ints) -> "Belief":
-        if len(rows) == len(self.likelihood):
-            return self
+    def of(self, rows: Rows) -> "Belief":
         return type(self)(self.model, self.likelihood[rows])
 
     @abstractmethod
@@ -92,7 +90,8 @@ class _DenseBelief(Belief):
         return likelihood[:, None] * self.model.tables[table][:, axis]
 
     def joint(self, table: Table, factors: Sequence[Floats]) -> Floats:
-        return self.masses(table) @ factors[0].swapaxes(-1, -2)
+        (factor,) = factors
+        return self.masses(table).astype(factor.dtype, copy=False) @ factor.swapaxes(-1, -2)
 
     def marginal(self, dimension: int) -> Floats:
         edges = self.model.edges[dimension]
@@ -128,13 +127,18 @@ class _GridBelief(Belief):
 
     def joint(self, table: Table, factors: Sequence[Floats]) -> Floats:
         values = self.model.tables[table]
-        count, cells = len(self.likelihood), values.shape[-1]
+        cells = values.shape[-1]
         weighted = [f * own[:, None] for f, own in zip(factors, self._by_axis(), strict=True)]
-        summed = weighted[-1].reshape(-1, cells) @ values.reshape(-1, cells).T
-        for factor in weighted[-2::-1]:
-            summed = factor @ summed.reshape(count, -1, cells).swapaxes(1, 2)
-        shape = (count, *(factor.shape[1] for factor in weighted), len(values))
-        return np.moveaxis(summed.reshape(shape), -1, 1)
+        sizes = [factor.shape[1] for factor in weighted]
+        joint = np.empty((len(self.likelihood), len(values), *sizes))
+        for rows in chunks(len(joint), 2 * sizes[-1] * values.size // cells):
+            last = weighted[-1][rows]
+            summed = last.reshape(-1, cells) @ values.reshape(-1, cells).T
+            for factor in weighted[-2::-1]:
+                summed = factor[rows] @ summed.reshape(len(last), -1, cells).swapaxes(1, 2)
+            by_table = summed.reshape(len(last), -1, len(values)).swapaxes(1, 2)
+            joint[rows] = by_table.reshape(len(last), len(values), *sizes)
+        return joint
 
     def marginal(self, dimension: int) -> Floats:
         return self.masses("levels")[:, :, self.model.axes[dimension]].sum(axis=1)  # type: ignore[no-any-return]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.engine.arrays import Flags, Floats, Ints, Keys
+from cutline.engine.arrays import Flags, Floats, Ints, Keys, Rows
 from cutline.engine.constraints import OPEN, best
 from cutline.engine.testlets import Testlets
 
@@ -14,7 +14,7 @@ class Plan:
     items: Ints  # examinees × places; -1 past the end of a shorter plan
     may_stop: Flags  # after which places: the ends of testlets
 
-    def of(self, rows: Ints) -> "Plan":
+    def of(self, rows: Rows) -> "Plan":
         return Plan(self.items[rows], self.may_stop[rows])
 
 
@@ -42,6 +42,8 @@ def spread_plan(
 def _lay_out(testlets: Testlets, order: Ints, usable: Flags, room: Floats, horizon: int) -> Plan:
     ends = (testlets.sizes[order] * usable).cumsum(axis=1)
     usable = usable & (ends <= np.minimum(room, max(horizon, testlets.members.shape[1]))[:, None])
+    if testlets.lone and (usable[:, 1:] <= usable[:, :-1]).all():  # already in place, with no gaps
+        return Plan(np.where(usable, order, -1), usable)
     rows, columns, members = np.nonzero(testlets.present[order] & usable[:, :, None])
     chosen = order[rows, columns]
     to_end = testlets.sizes[chosen] - members

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from cutline.engine.chance import Purpose, uniforms
 from cutline.engine.design import Design
 from cutline.engine.models import Belief, Model, Table
 from cutline.engine.scale import Scale
-from cutline.engine.splits import TINY, Splitter, build_splitter
+from cutline.engine.splits import TINY, Rule, Splitter, build_splitter
 from cutline.engine.state import State
 from cutline.engine.testlets import Testlets
 
@@ -40,7 +40,7 @@ def build_scorer(design: Design, model: Model, testlets: Testlets, scale: Scale 
 def _by_outcomes(
     splitter: Splitter,
     table: Table,
-    rule: Callable[[Floats, Floats], Floats],
+    rule: Rule,
     _state: State,
     belief: Belief,
 ) -> Floats:
@@ -48,14 +48,13 @@ def _by_outcomes(
 
 
 def information_gain(levels: Floats, splits: Floats) -> Floats:
-    """The mutual information of outcome and level in bits: H(Σ q_k p_k) − Σ q_k H(p_k)."""
-    weights = _with_doubt(levels).astype(np.float32)
-    overall = np.einsum("nk,znkt->znt", weights, splits)
+    """The mutual information of outcome and level, in nats: H(Σ q_k p_k) − Σ q_k H(p_k)."""
+    weights = _with_doubt(levels).astype(np.float32)[:, None]
+    overall = (weights @ splits)[:, :, 0]
     overall *= np.log(overall)
     splits *= np.log(splits)
-    gain: Floats = np.einsum("nk,znkt->nt", weights, splits)
-    gain -= overall.sum(axis=0)
-    gain *= np.float32(1 / np.log(2))
+    gain: Floats = (weights @ reduce(np.add, splits))[:, 0]
+    gain -= reduce(np.add, overall)
     return gain
 
 
@@ -80,7 +79,7 @@ def loss_variance(losses: Floats, splits: Floats) -> Floats:
     weights[rows, pair] = losses[rows, pair] * [1, -1]
     weights[:, -1] = -weights.sum(axis=1)
     weights /= losses[rows, pair].sum(axis=1, keepdims=True)
-    shift = np.einsum("nk,znkt->znt", weights.astype(np.float32), splits)
+    shift = (weights.astype(np.float32)[:, None] @ splits)[:, :, 0]
     shift *= shift
     shift /= splits[:, :, -1]
     return shift.sum(axis=0)  # type: ignore[no-any-return]

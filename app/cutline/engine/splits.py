@@ -3,32 +3,47 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from cutline.engine.arrays import Floats, Ints
+from cutline.engine.arrays import Floats, Ints, chunks
 from cutline.engine.models import Belief, Model, Table
 from cutline.engine.testlets import Testlets
 
-LEAST_SPLIT = np.float32(1e-7)
+Rule = Callable[[Floats, Floats], Floats]
+
+LEAST_SPLIT, ZERO = np.array(1e-7, np.float32), np.array(0, np.float32)
 TINY = 1e-300
+Count = TypeVar("Count", int, Ints)
 
 
-def add_item(scores: Floats, chances: Floats, count: int) -> None:
-    """One step of the Lord-Wingersky recursion, on the first `count` rows of scores × points."""
-    moved = scores[:, :count] * chances[:, None]
-    scores[:, :count] -= moved
-    scores[:, 1 : count + 1] += moved
+def first_row(items: Count) -> Count:
+    """Where `running_scores` puts the distribution after this many items."""
+    return items * (items + 1) // 2  # type: ignore[return-value]
+
+
+def running_scores(chances: Floats) -> Floats:
+    """The distributions of the number right after 0, 1, 2 … items (Lord & Wingersky), stacked.
+
+    Items run along the first axis of `chances`, and scores along the first axis of the result.
+    """
+    scores = np.zeros((first_row(len(chances) + 1), *chances.shape[1:]), chances.dtype)
+    scores[0], end = 1, 1
+    for size, (right, wrong) in enumerate(zip(chances, 1 - chances, strict=True), start=1):
+        before = scores[end - size : end]
+        np.multiply(before, right, scores[end + 1 : end + size + 1])
+        unchanged = scores[end : end + size]
+        unchanged += before * wrong
+        end += size + 1
+    return scores
 
 
 def score_distribution(chances: Floats) -> Floats:
     """From testlets × items × points to testlets × sum scores × points."""
-    testlets, items, points = chances.shape
-    scores = np.zeros((testlets, items + 1, points))
-    scores[:, 0] = 1
-    for item in range(items):
-        add_item(scores, chances[:, item], item + 1)
-    return scores
+    last = first_row(chances.shape[1])
+    parts = np.array_split(chances, min(len(chances), 1 + last * chances[:, :1].size // 10**6))
+    return np.vstack([running_scores(p.swapaxes(0, 1))[last:].swapaxes(0, 1).copy() for p in parts])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +72,16 @@ class _AcrossAxes:
     coordinates: tuple[Floats, ...]  # for each axis: testlets × scores × basis curves
 
     def split(self, core: Floats) -> Floats:
-        count, rows = core.shape[:2]
-        summed = core[None]
-        for own in self.coordinates[::-1]:
-            summed = own @ summed.reshape(len(summed), -1, own.shape[2]).swapaxes(1, 2)
-        by_testlet = summed.reshape(len(self.testlets), -1, count, rows)
-        return np.ascontiguousarray(by_testlet.transpose(1, 2, 3, 0), np.float32)
+        # One examinee at a time keeps this in cache, and single precision the same in any batch.
+        return np.stack([self._split_one(own) for own in core.astype(np.float32)], axis=1)
+
+    def _split_one(self, core: Floats) -> Floats:
+        *others, last = self.coordinates
+        count, curves = len(self.testlets), last.shape[2]
+        summed = last.reshape(-1, curves) @ core.reshape(-1, curves).T
+        for own in others[::-1]:
+            summed = own @ summed.reshape(count, -1, own.shape[2]).swapaxes(1, 2)
+        return summed.reshape(count, -1, len(core)).transpose(1, 2, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +92,7 @@ class Splitter:
     # Score curves are smooth, so a few basis curves on each axis stand in for its many cells.
     bases: tuple[Floats, ...]
 
-    def score(
-        self, belief: Belief, table: Table, rule: Callable[[Floats, Floats], Floats]
-    ) -> Floats:
+    def score(self, belief: Belief, table: Table, rule: Rule) -> Floats:
         """Each testlet's worth per item, as `rule(totals, splits)` has it.
 
         `splits` is outcomes × examinees × the table's rows × testlets: the part of each total
@@ -85,22 +102,33 @@ class Splitter:
         masses = belief.masses(table)
         totals = masses[:, :, belief.model.axes[0]].sum(axis=2) + TINY
         masses /= totals[:, :, None]
-        parts: list[tuple[_OnOneAxis | _AcrossAxes, Floats]]
-        parts = [(block, masses) for block in self.simple]
+        # In a level table a level is one node, so how it splits is the same for everyone.
+        shared = table == "levels" and not belief.model.abilities.size
+        scores = np.empty((len(masses), self.width), np.float32)
+        for block in self.simple:
+            source = np.eye(masses.shape[1])[None] if shared else masses
+            _score_block(block, source, totals, rule, scores)
         if self.spanning:
             core = belief.joint(table, self.bases)
-            core = core / totals.reshape(*totals.shape, *[1] * len(self.bases))
-            parts += [(block, core) for block in self.spanning]
-        scores = np.zeros((len(masses), self.width), np.float32) if len(parts) > 1 else None
-        for block, source in parts:
-            splits = block.split(source)
-            worth = rule(totals, np.maximum(splits, LEAST_SPLIT, out=splits))
-            np.maximum(worth, 0, out=worth)
-            if scores is None:
-                return worth
-            scores[:, block.testlets] = worth / block.size
-        assert scores is not None
-        return scores
+            core /= totals.reshape(*totals.shape, *[1] * len(self.bases))
+            for spanning in self.spanning:
+                _score_block(spanning, core, totals, rule, scores)
+        return np.maximum(scores, ZERO, out=scores)
+
+
+def _score_block(
+    block: _OnOneAxis | _AcrossAxes, source: Floats, totals: Floats, rule: Rule, scores: Floats
+) -> None:
+    alone = len(block.testlets) == scores.shape[1]
+    shared = len(source) == 1
+    each = 4 * (block.size + 1) * len(block.testlets) * (1 if shared else totals.shape[1])
+    for rows in chunks(len(totals), each):
+        splits = block.split(source if shared else source[rows])
+        worth = rule(totals[rows], np.maximum(splits, LEAST_SPLIT, out=splits))
+        if alone:
+            scores[rows] = worth
+        else:
+            scores[rows, block.testlets] = worth / block.size
 
 
 def build_splitter(model: Model, testlets: Testlets) -> Splitter:
@@ -125,7 +153,7 @@ def build_splitter(model: Model, testlets: Testlets) -> Splitter:
         _AcrossAxes(
             np.array(by_shape[shape]),
             sum(shape),
-            tuple(own @ basis.T for own, basis in zip(curves, bases, strict=True)),
+            tuple((own @ b.T).astype(np.float32) for own, b in zip(curves, bases, strict=True)),
         )
         for shape, curves in by_axis.items()
     )
@@ -149,4 +177,4 @@ def _by_axis(model: Model, members: Ints, shape: tuple[int, ...]) -> list[Floats
 def _basis(distributions: Sequence[Floats]) -> Floats:
     curves = np.vstack([each.reshape(-1, each.shape[2]) for each in distributions])
     _, strengths, basis = np.linalg.svd(curves, full_matrices=False)
-    return basis[strengths > 3e-5 * strengths[0]]
+    return basis[strengths > 1e-4 * strengths[0]]
