@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select
 from cutline.db.columns import new_id
 from cutline.db.statements import Row, insert_new, one
 from cutline.db.tables.banks import item_versions, media
+from cutline.errors import InvalidInput
 from cutline.items.item import Item
 from cutline.items.marking import same_marking
 
@@ -77,6 +78,17 @@ def history(conn: Connection, version_id: str) -> list[ItemVersion]:
     while previous_id := versions[-1].previous_id:
         versions.append(load(conn, previous_id))
     return versions
+
+
+def add(conn: Connection, version: ItemVersion) -> None:
+    """Store a version that was typed, and so brings no files of its own."""
+    wanted = version.item.media
+    stored = conn.scalars(select(media.c.digest).where(media.c.digest.in_(wanted)))
+    if set(wanted) - set(stored):
+        raise InvalidInput(
+            "The item shows a file that is not stored here. Upload the item in a zip with its files."
+        )
+    add_version_rows(conn, [version_row(version)])
 
 
 def add_media(conn: Connection, files: Sequence[MediaFile]) -> None:

@@ -176,7 +176,7 @@ def add(conn: Connection, bank_id: str, item: Item, stamp: Stamp) -> ItemDetail:
     if taken(name):
         raise Conflict(f"The bank has an item named “{name}” already.", code="name_taken")
     version = item_versions.next_version(None, item.model_copy(update={"name": name}), stamp.now)
-    item_versions.add_version_rows(conn, [item_versions.version_row(version)])
+    item_versions.add(conn, version)
     row = banks.listing_row(listing_id, position, Listed(version, "active"))
     banks.add_listing_rows(conn, [row])
     audit.record(conn, stamp, "bank.item_added", bank_id, name)
@@ -200,7 +200,7 @@ def edit(
                 "Look at that, then make your change again.",
                 code="item_changed",
             )
-        item_versions.add_version_rows(conn, [item_versions.version_row(new)])
+        item_versions.add(conn, new)
         values = banks.listing_row(row.listing_id, row.position, Listed(new, row.state))
         _update(conn, row, values)
         audit.record(conn, stamp, "bank.item_edited", bank_id, f"{name}, version {new.number}")
