@@ -53,7 +53,8 @@ def read_typed_roster(text: str) -> list[RosterEntry]:
     if not lines:
         raise InvalidInput("Type or paste at least one name, or choose a file.")
     headings = {heading for headings in PERSON_HEADINGS.values() for heading in headings}
-    if any(map(among(headings), re.split(r"[,;\t]", lines[0][1]))):
+    known = [among(headings)(cell) for cell in re.split(r"[,;\t]", lines[0][1]) if cell.strip()]
+    if sum(known) >= min(2, len(known)):  # "Student, Ada" is a person
         return read_roster(text.encode(), _TYPED)
     rows = [(number, person) for number, line in lines for person in _people_on(line)]
     table = Table(_TYPED, None, ["name", "email"], rows, decimal_comma=False)

@@ -37,7 +37,7 @@ class Delivery(Value):
         "UTC", description="The zone in which pages show times."
     )
     opens_at: Time | None = None
-    closes_at: Time | None = Field(None, description="Attempts still running also end then.")
+    closes_at: Time | None = Field(None, description="No attempt that starts can run past it.")
     time_limit_minutes: int | None = Field(None, ge=1, le=1440)
     max_attempts: int = Field(1, ge=1, le=1000, description="One is used once an item is shown.")
     feedback: Literal["nothing", "level", "topics", "answers"] = Field(

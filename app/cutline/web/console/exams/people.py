@@ -2,6 +2,7 @@
 
 import asyncio
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import segno
 from fastapi import APIRouter, Query, Response
@@ -21,6 +22,7 @@ router = APIRouter(prefix="/exams/{exam_id}")
 Search = Annotated[str, Query(max_length=200)]
 
 SLIPS_A_PAGE = 100
+LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
 @router.get("/people")
@@ -137,6 +139,7 @@ async def _people_page(
         people=await visit.db.read(people.listing, exam_id, cursor, search=q),
         q=q,
         cursor=cursor,
+        local_only=urlsplit(site_url(visit.request)).hostname in LOCAL_HOSTS,
         open_url=f"{site_url(visit.request)}/open/{exam.open_token}",
     )
 
