@@ -11,7 +11,12 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.support.browsers", "tests.support.databases", "tests.support.site"]
+pytest_plugins = [
+    "tests.support.browsers",
+    "tests.support.databases",
+    "tests.support.site",
+    "tests.support.launches",
+]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

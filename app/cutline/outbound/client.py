@@ -29,7 +29,9 @@ def _web_address(text: str) -> str:
         url = httpx.URL(text)
     except (httpx.InvalidURL, UnicodeError) as error:
         raise ValueError(f"'{text}' is not a web address") from error
-    plain_host = re.fullmatch(rb"[\w.:-]+", url.raw_host) and 0 < (url.port or 1) < 2**16
+    plain_host = re.fullmatch(rb"[\w.:-]+", url.raw_host) and (
+        url.port is None or 0 < url.port < 2**16
+    )
     if url.scheme not in ("http", "https") or not plain_host:
         raise ValueError(f"'{text}' is not a web address such as https://example.org/path")
     if url.userinfo:

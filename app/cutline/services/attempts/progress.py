@@ -105,6 +105,7 @@ def leave_incomplete(conn: Connection, attempt: Attempt, reason: str, now: datet
     attempt = records.change(
         conn, attempt, status="incomplete", closed_at=now, close_reason=reason, reported_at=None
     )
+    announce(conn, "attempt.incomplete", attempt, now)
     return AttemptView(attempt)
 
 

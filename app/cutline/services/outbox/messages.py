@@ -10,6 +10,7 @@ from pydantic import Field, JsonValue
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from cutline.db.statements import PAGE_SIZE, Page, Row, newest_first, one
+from cutline.db.tables.attempts import attempts
 from cutline.db.tables.lti import lti_platforms
 from cutline.db.tables.outbox import outbox, webhooks
 from cutline.errors import Conflict
@@ -85,6 +86,12 @@ def latest_grades(conn: Connection, enrolment_ids: Collection[str]) -> dict[str,
     query = _MESSAGES.where(outbox.c.enrolment_id.in_(enrolment_ids)).order_by(outbox.c.id)
     latest = {row.enrolment_id: row for row in conn.execute(query) if row.status != "superseded"}
     return {enrolment_id: _message(row) for enrolment_id, row in latest.items()}
+
+
+def grade_for(conn: Connection, attempt_id: str) -> Message | None:
+    """How the grade that this attempt counts towards stands, if it came from an LMS."""
+    theirs = conn.scalars(select(attempts.c.enrolment_id).filter_by(id=attempt_id)).all()
+    return next(iter(latest_grades(conn, theirs).values()), None)
 
 
 def resend(conn: Connection, message_id: str, stamp: Stamp) -> Message:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 
 from cutline.items.html import with_media_prefix
 from cutline.services.attempts import records, views
+from cutline.services.outbox import messages
 from cutline.services.results import actions, record
 from cutline.services.values import Value
 from cutline.web.attempts import media_response, up_to_date
@@ -26,7 +27,8 @@ ACTIONS: dict[Name, tuple[type[Value], Callable[..., None], str]] = {
 
 @router.get("")
 async def attempt_page(visit: Viewer, attempt_id: str) -> Response:
-    return await _page(visit, attempt_id, "attempt")
+    grade = await visit.db.read(messages.grade_for, attempt_id)
+    return await _page(visit, attempt_id, "attempt", grade=grade)
 
 
 @router.get("/record")
