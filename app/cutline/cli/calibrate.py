@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from cutline.cli.output import JsonFlag, print_json, print_table, progress_bar, warn
+from cutline.cli.simulate import BlanksOption, ByPositionFlag, CalibrationArgument, DesignOption
 from cutline.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -22,10 +23,6 @@ Levels = Annotated[str | None, typer.Option(help="The levels' names, lowest firs
 CutScores = Annotated[
     str | None,
     typer.Option(help="Totals (117) or shares (70%) at which levels begin, with commas between."),
-]
-Blanks = Annotated[
-    Literal["wrong", "not-given"] | None,
-    typer.Option(help="What blank cells mean in a nearly complete file."),
 ]
 
 
@@ -62,10 +59,8 @@ def calibrate(
         Path | None, _file("A bank or item table: keys, topics, testlets, dimensions.")
     ] = None,
     anchor: Annotated[Path | None, _file("A calibration whose scale and cuts to keep.")] = None,
-    blanks: Blanks = None,
-    by_position: Annotated[
-        bool, typer.Option("--by-position", help="Match columns to items by order, not by name.")
-    ] = False,
+    blanks: BlanksOption = None,
+    by_position: ByPositionFlag = False,
     priors: Annotated[bool, typer.Option(help="Use mild priors in rasch, 2pl and 3pl.")] = True,
     table: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Also write the parameter table, as CSV.")
@@ -211,16 +206,14 @@ def _print_report(report: "Report", output: Path) -> None:
 
 @commands.command()
 def advise(
-    calibration: Annotated[
-        Path, typer.Argument(exists=True, dir_okay=False, help="A calibration or parameter table.")
-    ],
+    calibration: CalibrationArgument,
     goal: Annotated[
         list[str],
         typer.Argument(
             help='"90% accurate", "at most 5% false passes", "about 15 questions", or several.'
         ),
     ],
-    design: Annotated[Path | None, _file("A design to start from.")] = None,
+    design: DesignOption = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", dir_okay=False, help="Write the design, as TOML."),
@@ -241,7 +234,7 @@ def advise(
     if output:
         _write(output, write_design(advice.design))
     if as_json:
-        print_json(advice.model_dump(mode="json", exclude_unset=True))
+        print_json(advice.model_dump(mode="json", exclude_none=True))
     else:
         _print_figures(advice.message, advice.figures)
         print(write_design(advice.design).decode())

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from cutline.cli.calibrate import Blanks, CutScores, Levels, comma_list
+from cutline.cli.calibrate import CutScores, Levels, comma_list
 from cutline.cli.output import JsonFlag, print_json, print_table, progress_bar, warn
+from cutline.cli.simulate import BlanksOption
 from cutline.errors import InvalidInput
 
 commands = typer.Typer()
@@ -24,7 +25,7 @@ def short_tests(
     ] = None,
     levels: Levels = None,
     cut_scores: CutScores = None,
-    blanks: Blanks = None,
+    blanks: BlanksOption = None,
     pilot_size: Annotated[
         int, typer.Option(min=10, max=10_000, help="Examinees in each pilot.")
     ] = 100,

@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from typing import Annotated, Self
 
@@ -12,6 +13,7 @@ from cutline.engine import (
     Design,
     Summary,
     control_exposure,
+    parse_design,
     prepare,
     revise,
     simulate,
@@ -23,13 +25,15 @@ from cutline.errors import InvalidInput
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 
-_SEARCH_EXAMINEES, _CHECK_EXAMINEES = 1500, 4000
+_SEARCH_EXAMINEES, _CHECK_EXAMINEES = 1000, 3000
 _DEAREST_ITEM, _CHEAPEST_ITEM = 0.03, 1e-5
-_LONGEST = 100
+_LONGEST, _USUAL_LIMITS_UP_TO = 150, 0.6  # in items, and in effort
 _STEEPEST_PRICE = 64.0
-_HALVINGS = 5
+_HALVINGS, _CHECKS, _NUDGE = 5, 3, 0.06
+# In standard errors, so that a design still meets its goal on other examinees.
+_MARGIN = 1.0
 # A limit on one kind of error is not to be met by making the other kind half of the time.
-_MOST_OF_THE_OTHER = 0.5
+_MOST_OF_THE_OTHER, _FAIR_FOR_THE_OTHER = 0.5, 0.25
 
 _NUMBER = r"(?<![\d.])(\d{1,4}(?:\.\d+)?)"
 _PHRASES = {
@@ -91,10 +95,7 @@ def advise(
 ) -> Advice:
     """Set the item cost, the errors' prices and the limits. The rest of `design` is kept."""
     goal = parse_goal(goal) if isinstance(goal, str) else goal
-    search = _Search(calibration, goal, design or Design(), progress)
-    chosen = search.run()
-    procedure = control_exposure(prepare(calibration, chosen, search.eligibility), 0.5)
-    figures = summarise(simulate(procedure, simulated_cohort(procedure, _CHECK_EXAMINEES, 1), 1))
+    chosen, figures = _Search(calibration, goal, design or Design(), progress).run()
     met = _shortfall(goal, figures, 0.0) <= 0 and _length_fits(goal, figures)
     if progress:
         progress(1.0)
@@ -146,11 +147,27 @@ def _least(enough: Callable[[float], bool], low: float = 0.0, high: float = 1.0)
     return high
 
 
+def _effort_of(item_cost: float) -> float:
+    ratio = max(item_cost, _CHEAPEST_ITEM) / _DEAREST_ITEM
+    return max(math.log(ratio) / math.log(_CHEAPEST_ITEM / _DEAREST_ITEM), 0.0)
+
+
+def _longest_test(calibration: Calibration, base: Design) -> int:
+    """What the bank can give everyone, under the design's enemies, topics and exposure cap."""
+
+    def refused(length: int) -> bool:
+        try:
+            prepare(calibration, revise(base, stopping={"min_items": length, "max_items": None}))
+        except InvalidInput:
+            return True
+        return False
+
+    lengths = range(1, (base.stopping.max_items or min(len(calibration.items), _LONGEST)) + 1)
+    return max(bisect_left(lengths, True, key=refused), 1)
+
+
 class _Search:
     """Two dials: `effort` (0 to 1) lengthens the test, and `lean` (-1 to 1) makes it stricter."""
-
-    # In standard errors, so that the design still meets the goal on other examinees.
-    MARGIN = 1.5
 
     def __init__(
         self, calibration: Calibration, goal: Goal, base: Design, progress: Progress | None
@@ -163,8 +180,8 @@ class _Search:
             )
         self.start = prepare(calibration, base)
         self.cohort = simulated_cohort(self.start, _SEARCH_EXAMINEES)
-        self.eligibility: dict[str, float] = {}
-        self.usable = sum(not item.withheld for item in calibration.items)
+        self.longest = _longest_test(calibration, base)
+        self.eligibilities: dict[float, dict[str, float]] = {}  # by the effort they were fitted at
         self.tried: dict[tuple[float, float], Summary] = {}
 
     def design(self, effort: float, lean: float) -> Design:
@@ -174,47 +191,59 @@ class _Search:
             # The two prices always multiply to one, so that leaning changes the length little.
             price = _STEEPEST_PRICE ** (lean / 2)
             loss |= {"false_pass": float(f"{price:.3g}"), "false_fail": float(f"{1 / price:.3g}")}
-        return revise(self.base, loss=loss, stopping={"rule": "risk", **self.limits(effort)})
+        design = revise(self.base, loss=loss, stopping={"rule": "risk", **self.limits(effort)})
+        return parse_design(design.model_dump(exclude_defaults=True))
 
     def limits(self, effort: float) -> dict[str, int]:
         """The design's own limits stand. Others give way as far as the goal needs."""
         own, wanted = self.base.stopping, self.goal.items
         if wanted:
-            most = own.max_items or min(2 * wanted, self.usable)
-            fewest = round(wanted * (0.67 + max(effort - 0.67, 0)))
-            return {
-                "max_items": max(most, own.min_items or 1),
-                "min_items": own.min_items or min(fewest, most),
-            }
-        longest = min(round(_LONGEST * effort), self.usable)
-        return (
-            {}
-            if own.max_items or longest <= self.start.max_items or effort <= 0.5
-            else {"max_items": longest}
+            fewest, most = round(wanted * max(effort, 2 / 3)), 2 * wanted
+        elif effort > _USUAL_LIMITS_UP_TO:
+            # The risk rule looks only so far ahead, so the longest tests need a floor as well.
+            stretch = (effort - _USUAL_LIMITS_UP_TO) / (1 - _USUAL_LIMITS_UP_TO)
+            fewest = round(
+                self.start.min_items * (self.longest / self.start.min_items) ** stretch**2
+            )
+            most = round(self.start.max_items + (self.longest - self.start.max_items) * stretch)
+        else:
+            return {}
+        most = own.max_items or max(
+            min(most, self.longest), self.start.min_items if own.min_items else 1
         )
+        return {"min_items": own.min_items or min(fewest, most, self.longest), "max_items": most}
 
     def figures(self, effort: float, lean: float) -> Summary:
         if (effort, lean) not in self.tried:
-            procedure = prepare(self.calibration, self.design(effort, lean), self.eligibility)
-            procedure = control_exposure(procedure, 0.1)
-            self.eligibility = procedure.eligibility
+            # Fitting the exposure cap costs more than the trial, so like lengths share one fit.
+            near = min(
+                self.eligibilities, key=lambda fitted: abs(fitted - effort), default=math.inf
+            )
+            procedure = prepare(
+                self.calibration, self.design(effort, lean), self.eligibilities.get(near)
+            )
+            if abs(near - effort) > 0.2:
+                procedure = control_exposure(procedure, 0.1)
+                self.eligibilities[effort] = procedure.eligibility
             self.tried[effort, lean] = summarise(simulate(procedure, self.cohort))
             if self.progress:
                 self.progress(
-                    min(len(self.tried) / (_HALVINGS * (4 if self.leans else 1) + 2), 0.95)
+                    0.8 * min(len(self.tried) / (_HALVINGS * (4 if self.leans else 1)), 1)
                 )
         return self.tried[effort, lean]
 
-    def best_effort(self, lean: float, least: float = 0.0) -> float:
-        goal = self.goal
-        if not goal.items:
-            return _least(
-                lambda effort: _shortfall(goal, self.figures(effort, lean), self.MARGIN) <= 0, least
-            )
-        wanted = goal.items
-        _least(lambda effort: self.figures(effort, lean).mean_items >= wanted)
-        efforts = [effort for effort, own in self.tried if own == lean]
-        return min(efforts, key=lambda effort: abs(self.figures(effort, lean).mean_items - wanted))
+    def meets(self, effort: float, lean: float) -> bool:
+        return _shortfall(self.goal, self.figures(effort, lean), _MARGIN) <= 0
+
+    def best_effort(self, lean: float) -> float:
+        wanted = self.goal.items
+        if not wanted:
+            if not (self.meets(0.5, lean) or self.meets(1.0, lean)):
+                return 1.0
+            return _least(lambda effort: self.meets(effort, lean))
+        found = _least(lambda effort: self.figures(effort, lean).mean_items >= wanted)
+        either = (found, found - 0.5**_HALVINGS)
+        return min(either, key=lambda effort: abs(self.figures(effort, lean).mean_items - wanted))
 
     def best_lean(self, effort: float) -> float:
         """Just far enough to meet one limit or, with two, to miss or meet both alike."""
@@ -222,24 +251,44 @@ class _Search:
         both = bool(self.goal.false_pass and self.goal.false_fail)
 
         def enough(lean: float) -> bool:
-            _, high, low = _excesses(self.goal, self.figures(effort, side * lean), self.MARGIN)
+            _, high, low = _excesses(self.goal, self.figures(effort, side * lean), _MARGIN)
             return high <= low if both else (high if side > 0 else low) <= 0
 
         if not both and enough(0.0):
             return 0.0
         return side * _least(enough, -1.0 if both else 0.0)
 
-    def run(self) -> Design:
+    def dials(self) -> tuple[float, float]:
         if not self.leans:
-            return self.design(self.best_effort(0.0), 0.0)
-        usual = math.log(max(self.base.loss.item_cost, _CHEAPEST_ITEM) / _DEAREST_ITEM) / math.log(
-            _CHEAPEST_ITEM / _DEAREST_ITEM
-        )
-        goal = self.goal
-        if not (goal.items or goal.accuracy or (goal.false_pass and goal.false_fail)):
-            # One limit alone is met at the design's own item cost, where that can be done.
-            lean = self.best_lean(usual)
-            if _shortfall(goal, self.figures(usual, lean), self.MARGIN) <= 0:
-                return self.design(usual, lean)
-        lean = self.best_lean(self.best_effort(self.best_lean(usual)))
-        return self.design(self.best_effort(lean), lean)
+            return self.best_effort(0.0), 0.0
+        effort = _effort_of(self.base.loss.item_cost)
+        lean = self.best_lean(effort)
+        if len(self.goal.model_dump(exclude_none=True)) == 1:
+            # A lone limit is met within the usual lengths, where that can be done.
+            figures = self.figures(effort, lean)
+            if max(figures.false_pass, figures.false_fail) > _FAIR_FOR_THE_OTHER:
+                effort = max(effort, _USUAL_LIMITS_UP_TO)
+                lean = self.best_lean(effort)
+            if self.meets(effort, lean):
+                return effort, lean
+        lean = self.best_lean(self.best_effort(lean))
+        return self.best_effort(lean), lean
+
+    def run(self) -> tuple[Design, Summary]:
+        """Check the design on fresh examinees, and nudge it where it narrowly misses."""
+        effort, lean = self.dials()
+        for _ in range(_CHECKS):
+            design = self.design(effort, lean)
+            procedure = control_exposure(prepare(self.calibration, design), 0.25)
+            figures = summarise(
+                simulate(procedure, simulated_cohort(procedure, _CHECK_EXAMINEES, 1), 1)
+            )
+            errors, high, low = (excess > 0 for excess in _excesses(self.goal, figures, _MARGIN))
+            before = effort, lean
+            if self.leans and high != low:
+                lean = min(max(lean + (_NUDGE if high else -_NUDGE), -1.0), 1.0)
+            if not self.goal.items and (errors or high or low):
+                effort = min(effort + _NUDGE, 1.0)
+            if (effort, lean) == before or _shortfall(self.goal, figures, 0.0) > 0.03:
+                break
+        return design, figures

@@ -1,6 +1,7 @@
 """The report that comes with every calibration."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 from cutline.engine import (
     Design,
     Outcomes,
+    Procedure,
     Summary,
     control_exposure,
     prepare,
@@ -19,17 +21,18 @@ from cutline.engine import (
 )
 from cutline.engine.analysis.dif import FEWEST_IN_A_GROUP, comparable_groups
 from cutline.engine.analysis.findings import ItemFindings
-from cutline.engine.arrays import Progress
+from cutline.engine.arrays import Progress, part_of
 from cutline.engine.calibration.levels import UNKNOWN
-from cutline.engine.calibration.pilot import Fit, Pilot, with_parameters
+from cutline.engine.calibration.pilot import with_parameters
 from cutline.engine.parameters import Calibration
 from cutline.engine.responses import Responses
 from cutline.errors import InvalidInput
 from cutline.formats.text import listed
+from cutline.workflows.calibrate_fitting import Fitting
 
 FOLDS = 5
 ENOUGH_TESTED = 800
-_ROUGHLY = 0.1  # the effort spent on fitting each exposure cap
+_ROUGHLY = 0.1  # the effort spent on fitting the exposure cap
 
 
 class Report(BaseModel):
@@ -48,67 +51,31 @@ class Report(BaseModel):
     log_likelihood: float | None = None
 
 
-def cross_validate(
-    pilot: Pilot, fitter: Callable[[Pilot], Fit], full: Calibration, progress: Progress | None
-) -> Summary | None:
-    """Replay the default design on each fifth of the pilot, fitted on the other four.
-
-    None where that would mislead: on sparse sheets, the test could use only a few of the items.
-    """
-    if pilot.truth is None or not pilot.nearly_complete:
-        return None
-    levels, outcomes = pilot.truth.index, []
-    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(levels != UNKNOWN))
-    by_level = shuffled[np.argsort(levels[shuffled], kind="stable")]
-    folds = min(max(FOLDS, len(by_level) // ENOUGH_TESTED), len(by_level))
-    needed = min(folds, -(-ENOUGH_TESTED * folds // len(by_level)))
-    for fold in range(needed):
-        rows = by_level[fold::folds]
-        try:
-            fitted = fitter(pilot.rows(np.setdiff1d(np.arange(len(levels)), rows))).calibration
-            procedure = control_exposure(prepare(_described_like(full, fitted), Design()), _ROUGHLY)
-        except InvalidInput:
-            return None
-        tested = Responses(pilot.items, ("",) * len(rows), pilot.scores[rows])
-        outcomes.append(simulate(procedure, recorded_cohort(tested, levels[rows]), seed=fold))
-        if progress:
-            progress((fold + 1) / needed)
-    return summarise(Outcomes.join(outcomes))
-
-
-def _described_like(full: Calibration, fitted: Calibration) -> Calibration:
-    by_name = {item.item: item for item in fitted.items}
-    items = tuple(with_parameters(item, by_name[item.item]) for item in full.items)
-    return fitted.model_copy(update={"items": items})
-
-
 def build_report(
     calibration: Calibration,
     findings: Sequence[ItemFindings],
-    warnings: Sequence[str],
-    pilot: Pilot | None = None,
-    tested: Summary | None = None,
-    groups: Sequence[str | None] | None = None,
+    left_out: Sequence[str] = (),
+    fitting: Fitting | None = None,
+    progress: Progress | None = None,
 ) -> Report:
-    warnings, figures, truth = list(warnings), tested, pilot.truth if pilot else None
-    if figures is None:
-        try:
-            procedure = control_exposure(prepare(calibration, Design()), _ROUGHLY)
-            figures = summarise(simulate(procedure, simulated_cohort(procedure, ENOUGH_TESTED)))
-        except InvalidInput as error:
-            warnings.append(f"Accuracy could not be estimated. {error.message}")
-    if withheld := [item.item for item in calibration.items if item.withheld]:
-        warnings.append(
-            "These items work backwards or seem to have the wrong key, and are left out of "
-            f"adaptive tests until someone decides: {listed(withheld)}."
+    warnings = list(_warnings(calibration, left_out, fitting))
+    truth, tested, figures = fitting.pilot.truth if fitting else None, None, None
+    try:
+        procedure = control_exposure(
+            prepare(calibration, Design()), _ROUGHLY, part_of(progress, 0, 0.5)
         )
-    if groups and any(groups) and len(comparable_groups(groups)) < len(set(groups) - {None, ""}):
-        warnings.append(
-            f"Groups of fewer than {FEWEST_IN_A_GROUP} examinees were not checked for unfair items."
+    except InvalidInput as error:
+        warnings.append(f"Accuracy could not be estimated. {error.message}")
+    else:
+        tested = fitting and _cross_validated(fitting, procedure, part_of(progress, 0.5, 1))
+        figures = summarise(
+            tested or simulate(procedure, simulated_cohort(procedure, ENOUGH_TESTED))
         )
+    if progress:
+        progress(1.0)
     return Report(
         method=calibration.method,
-        examinees=len(pilot.scores) if pilot else 0,
+        examinees=len(fitting.pilot.scores) if fitting else 0,
         cut_source=calibration.cut_source,
         provisional=list(calibration.provisional),
         warnings=warnings,
@@ -119,4 +86,62 @@ def build_report(
             finding.model_copy(update={"withheld": item.withheld})
             for finding, item in zip(findings, calibration.items, strict=True)
         ],
+        left_out=list(left_out),
+        log_likelihood=fitting.fit.log_likelihood if fitting else None,
     )
+
+
+def _warnings(
+    calibration: Calibration, left_out: Sequence[str], fitting: Fitting | None
+) -> Iterator[str]:
+    if fitting:
+        yield from (*fitting.warnings, *fitting.fit.warnings)
+    if left_out:
+        yield f"These items have no answers, and were left out: {listed(left_out)}."
+    if withheld := [item.item for item in calibration.items if item.withheld]:
+        yield (
+            "These items work backwards or seem to have the wrong key, and are left out of "
+            f"adaptive tests until someone decides: {listed(withheld)}."
+        )
+    groups = [group for group in (fitting and fitting.responses.groups) or () if group]
+    if small := sorted(set(groups) - set(comparable_groups(groups))):
+        yield (
+            f"Groups of fewer than {FEWEST_IN_A_GROUP} examinees were not checked for unfair "
+            f"items: {listed(small)}."
+        )
+
+
+def _cross_validated(
+    fitting: Fitting, full: Procedure, progress: Progress | None
+) -> Outcomes | None:
+    """Replay the design on each fifth of the pilot, with the items fitted on the other four.
+
+    None where that would mislead: on sparse sheets, a test could use only a few of the items.
+    """
+    pilot, outcomes = fitting.pilot, []
+    if fitting.refit is None or pilot.truth is None or not pilot.nearly_complete:
+        return None
+    levels = pilot.truth.index
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(levels != UNKNOWN))
+    by_level = shuffled[np.argsort(levels[shuffled], kind="stable")]
+    folds = min(max(FOLDS, len(by_level) // ENOUGH_TESTED), len(by_level))
+    needed = min(folds, math.ceil(ENOUGH_TESTED * folds / len(by_level)))
+    for fold in range(needed):
+        rows = by_level[fold::folds]
+        try:
+            fit = fitting.refit(pilot.rows(np.setdiff1d(np.arange(len(levels)), rows)))
+            calibration = _described_like(full.calibration, fit.calibration)
+            procedure = prepare(calibration, Design(), full.eligibility)
+        except InvalidInput:  # too few are left to fit
+            return None
+        tested = Responses(pilot.items, ("",) * len(rows), pilot.scores[rows])
+        outcomes.append(simulate(procedure, recorded_cohort(tested, levels[rows]), seed=fold))
+        if progress:
+            progress((fold + 1) / needed)
+    return Outcomes.join(outcomes)
+
+
+def _described_like(full: Calibration, fitted: Calibration) -> Calibration:
+    by_name = {item.item: item for item in fitted.items}
+    items = tuple(with_parameters(item, by_name[item.item]) for item in full.items)
+    return fitted.model_copy(update={"items": items})

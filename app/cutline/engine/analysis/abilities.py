@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.engine.calibration.posterior import Floats, Sheets
+from cutline.engine.arrays import Floats
+from cutline.engine.calibration.posterior import Sheets
 from cutline.engine.calibration.views import Curves
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from cutline.engine.analysis.findings import Flag, GroupDifference
-from cutline.engine.calibration.posterior import Floats, Integers, Sheets
+from cutline.engine.arrays import Floats, Ints
+from cutline.engine.calibration.posterior import Sheets
 
 FEWEST_IN_A_GROUP = 10
 _DELTA = -2.35
@@ -20,7 +21,7 @@ def comparable_groups(groups: Sequence[str | None]) -> list[str]:
     return [group for group, size in sizes.most_common() if size >= FEWEST_IN_A_GROUP]
 
 
-def matching_strata(totals: Floats) -> Integers:
+def matching_strata(totals: Floats) -> Ints:
     """People of like total. Equal totals stay together; small samples get wider strata."""
     count = min(max(len(totals) // 20, 3), 60)
     edges = np.unique(np.quantile(totals, np.linspace(0, 1, count + 1)[1:-1]))
@@ -28,7 +29,7 @@ def matching_strata(totals: Floats) -> Integers:
 
 
 def group_differences(
-    sheets: Sheets, strata: Integers, groups: Sequence[str | None]
+    sheets: Sheets, strata: Ints, groups: Sequence[str | None]
 ) -> list[tuple[GroupDifference, ...]]:
     """For each item, every group against the largest."""
     names, labels = comparable_groups(groups), np.array(groups, dtype=object)

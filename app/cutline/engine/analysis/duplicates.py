@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from cutline.engine.calibration.posterior import Floats, Sheets
+from cutline.engine.arrays import Floats
+from cutline.engine.calibration.posterior import Sheets
 
 _SAME_WORDS = 0.8  # the share of their word pairs that two items have in common
 _SAME_ANSWERS = 0.7  # the correlation of their answers, beyond what ability explains
@@ -27,7 +28,8 @@ def worded_alike(texts: Sequence[str]) -> dict[int, int]:
     if not cells:
         return {}
     holds = csr_array((np.ones(len(cells)), np.array(cells).T), shape=(len(texts), len(pairs)))
-    sizes, found = holds.sum(axis=1), {}
+    sizes = holds.sum(axis=1)
+    found: dict[int, int] = {}
     for start in range(0, len(texts), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
         common = (holds[rows] @ holds.T).toarray()
@@ -39,7 +41,8 @@ def worded_alike(texts: Sequence[str]) -> dict[int, int]:
 def answered_alike(sheets: Sheets, chance: Floats) -> dict[int, int]:
     """The same by Yen's Q3. `chance` is each examinee's chance of each right answer."""
     residuals = (sheets.right - chance) * sheets.given
-    squares, wrong, found = residuals**2, sheets.given - sheets.right, {}
+    squares, wrong = residuals**2, sheets.given - sheets.right
+    found: dict[int, int] = {}
     for start in range(0, chance.shape[1], _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
         scale = (squares[:, rows].T @ sheets.given) * (sheets.given[:, rows].T @ squares)

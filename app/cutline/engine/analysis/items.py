@@ -10,10 +10,10 @@ from cutline.engine.analysis.dif import group_differences, matching_strata, unfa
 from cutline.engine.analysis.duplicates import answered_alike, worded_alike
 from cutline.engine.analysis.findings import CurvePoint, Flag, ItemFindings, OptionFigures
 from cutline.engine.analysis.options import option_figures, wrong_key
-from cutline.engine.arrays import Flags
+from cutline.engine.arrays import Flags, Floats
 from cutline.engine.calibration.curves import latent_curves
 from cutline.engine.calibration.levels import full_totals
-from cutline.engine.calibration.posterior import ABILITY, Floats, Sheets, normal_weights
+from cutline.engine.calibration.posterior import ABILITY, Sheets, normal_weights
 from cutline.engine.calibration.views import Curves, curves_of
 from cutline.engine.parameters import Calibration
 from cutline.engine.responses import Responses

@@ -6,7 +6,7 @@ import numpy as np
 
 from cutline.engine.analysis.abilities import correlation
 from cutline.engine.analysis.findings import Flag, OptionFigures
-from cutline.engine.calibration.posterior import Floats, Integers
+from cutline.engine.arrays import Floats, Ints
 
 # In standard errors. A bank has hundreds of wrong options, so a lower bar would cry wolf.
 _ATTRACTS_THE_ABLE = 2.6
@@ -14,7 +14,7 @@ _BEATS_THE_KEY = 1.645
 
 
 def option_figures(
-    labels: Sequence[str], key: Collection[str], choices: Integers, right: Floats, ability: Floats
+    labels: Sequence[str], key: Collection[str], choices: Ints, right: Floats, ability: Floats
 ) -> tuple[OptionFigures, ...]:
     """The arrays hold only the examinees who were given the item."""
     order, third = np.argsort(ability, kind="stable"), max(len(ability) // 3, 1)

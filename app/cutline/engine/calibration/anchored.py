@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
+from cutline.engine.arrays import Floats
 from cutline.engine.calibration import judged
 from cutline.engine.calibration.boundaries import fit_boundaries, shares_by_total
 from cutline.engine.calibration.curves import CurveLearner
@@ -25,7 +26,6 @@ from cutline.engine.calibration.pooled import node_fields
 from cutline.engine.calibration.posterior import (
     ABILITY,
     Counts,
-    Floats,
     Sheets,
     moments,
     normal_weights,

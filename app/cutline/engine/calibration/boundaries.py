@@ -7,8 +7,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import ndtr
 
+from cutline.engine.arrays import Floats, Ints
 from cutline.engine.calibration.levels import UNKNOWN, TrueLevels
-from cutline.engine.calibration.posterior import Floats, Integers, moments
+from cutline.engine.calibration.posterior import moments
 
 LEAST_NOISE = 0.05
 MUCH_NOISE = 0.4
@@ -35,7 +36,7 @@ class Boundaries:
         """Nodes × levels."""
         return _shares(ndtr((self.cuts - ability[:, None]) / self.noise))
 
-    def _recording(self, levels: Integers) -> Floats:
+    def _recording(self, levels: Ints) -> Floats:
         """Examinees × true levels: the chance of the level recorded, and 1 where there is none."""
         count = len(self.cuts) + 1
         neighbours = np.eye(count, k=1) + np.eye(count, k=-1)
@@ -43,11 +44,11 @@ class Boundaries:
         recorded = (1 - self.slips) * np.eye(count) + self.slips * neighbours
         return np.vstack([recorded.T + 1e-9, np.ones(count)])[levels]
 
-    def likelihood(self, ability: Floats, levels: Integers) -> Floats:
+    def likelihood(self, ability: Floats, levels: Ints) -> Floats:
         """The same for examinees × nodes."""
         return self._recording(levels) @ self.shares(ability).T
 
-    def people(self, ability: Floats, posterior: Floats, levels: Integers) -> Floats:
+    def people(self, ability: Floats, posterior: Floats, levels: Ints) -> Floats:
         """How many examinees are truly at each level, going by their answers and their records."""
         chances = posterior @ self.shares(ability) * self._recording(levels)
         counts: Floats = (chances / chances.sum(axis=1, keepdims=True)).sum(axis=0)

@@ -6,14 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtri
 
-from cutline.engine.calibration.posterior import (
-    ABILITY,
-    Counts,
-    Floats,
-    Sheets,
-    normal_weights,
-    normalised,
-)
+from cutline.engine.arrays import Floats
+from cutline.engine.calibration.posterior import ABILITY, Counts, Sheets, normal_weights, normalised
 
 SLOPES = np.geomspace(0.15, 3.5, 14)
 DIFFICULTIES = np.linspace(-4.5, 4.5, 37)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from cutline.engine.arrays import Floats
 from cutline.engine.calibration.boundaries import cuts_by_total, fit_boundaries
 from cutline.engine.calibration.pilot import Pilot
-from cutline.engine.calibration.posterior import Floats, moments
+from cutline.engine.calibration.posterior import moments
 from cutline.errors import InvalidInput
 
 

@@ -9,8 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from cutline.engine.arrays import Floats, Ints
 from cutline.engine.calibration.curves import latent_curves
-from cutline.engine.calibration.posterior import ABILITY, Floats, Integers, Sheets, normal_weights
+from cutline.engine.calibration.posterior import ABILITY, Sheets, normal_weights
 from cutline.engine.responses import Responses
 from cutline.errors import InvalidInput
 
@@ -29,12 +30,12 @@ _CUT_SCORE = re.compile(r"(\d{1,9}(?:\.\d{0,20})?|\.\d{1,20})\s*(%?)")
 @dataclass(frozen=True)
 class TrueLevels:
     names: tuple[str, ...]  # lowest first
-    index: Integers  # each examinee's place in `names`, or UNKNOWN
+    index: Ints  # each examinee's place in `names`, or UNKNOWN
     source: str  # in words, for appeals
     totals: tuple[int, ...] | None = None  # the totals needed, where cut scores gave the levels
 
     @property
-    def counts(self) -> Integers:
+    def counts(self) -> Ints:
         return np.bincount(self.index[self.index != UNKNOWN], minlength=len(self.names))
 
 
@@ -134,7 +135,7 @@ def _from_cut_scores(
     return TrueLevels(level_names(len(totals) + 1, names), index, source, totals)
 
 
-def _places(written: list[str], names: tuple[str, ...], examinees: tuple[str, ...]) -> Integers:
+def _places(written: list[str], names: tuple[str, ...], examinees: tuple[str, ...]) -> Ints:
     places = {name.casefold(): place for place, name in enumerate(names)} | {"": UNKNOWN}
     for examinee, level in zip(examinees, written, strict=True):
         if level.casefold() not in places:
@@ -156,15 +157,32 @@ def _ordered_names(written: list[str], sheets: Sheets) -> tuple[str, ...]:
         )
     folded, totals = np.array([level.casefold() for level in written]), full_totals(sheets)
     members = {name: totals[folded == name.casefold()] for name in names}
-    ordered = sorted(names, key=lambda name: members[name].mean())
-    for low, high, rise in _rises({name: members[name] for name in ordered}):
+    by_score = sorted(names, key=lambda name: members[name].mean())
+    for order in _usual_orders(names):
+        ends = {name: members[name] for name in (order[0], order[-1])}
+        steps = _rises({name: members[name] for name in order})
+        if next(_rises(ends))[2] > _LIKELY and all(rise > -_LIKELY for *_, rise in steps):
+            return tuple(order)
+    for low, high, rise in _rises({name: members[name] for name in by_score}):
         if rise <= _LIKELY:
             raise InvalidInput(
                 f"The scores do not show whether '{low}' ({len(members[low])} examinees) or "
                 f"'{high}' ({len(members[high])}) is the higher level. Name the levels, lowest "
-                f"first (--levels {','.join(ordered)}, if that is their order)."
+                f"first (--levels {','.join(by_score)}, if that is their order)."
             )
-    return tuple(ordered)
+    return tuple(by_score)
+
+
+def _usual_orders(names: Sequence[str]) -> Iterator[list[str]]:
+    """Orders that the names suggest. Numbers and letters may run either way: 1 can be the best."""
+    for usual in _DEFAULT_NAMES.values():
+        if {name.casefold() for name in names} <= set(usual):
+            yield sorted(names, key=lambda name: usual.index(name.casefold()))
+    if all(len(name) == 1 for name in names) or (
+        len({re.sub(r"[0-9]+", "0", name, count=1) for name in names}) == 1
+    ):
+        counted = sorted(names, key=lambda name: (len(name), name.casefold()))
+        yield from (counted, counted[::-1])
 
 
 def require_rising(truth: TrueLevels, sheets: Sheets) -> None:

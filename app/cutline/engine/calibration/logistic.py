@@ -7,13 +7,13 @@ import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 from scipy.special import expit, logit, logsumexp
 
+from cutline.engine.arrays import Floats
 from cutline.engine.calibration.curves import normal_scores
 from cutline.engine.calibration.cuts import ability_cuts
 from cutline.engine.calibration.pilot import Fit, Pilot
 from cutline.engine.calibration.posterior import (
     TINY,
     Counts,
-    Floats,
     Sheets,
     moments,
     normal_weights,
@@ -115,9 +115,8 @@ class LogisticItems:
         """Each item's block of the inverse of the observed information (Louis, 1982)."""
         count, size = self.values.shape
         blocks, diagonal = self.information(sheets.counts(posterior)), np.arange(count)
-        information = np.zeros((count, size, count, size))
-        information[diagonal, :, diagonal, :] = blocks
-        information = information.reshape(count * size, -1)
+        information = np.zeros((count * size, count * size))
+        information.reshape(count, size, count, size)[diagonal, :, diagonal, :] = blocks
         p = self.curves()
         gradients = self._logit_gradients(p)
         for weights in _orthonormal_weights(self.ability, posterior):

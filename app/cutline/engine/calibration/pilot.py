@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cutline.engine.arrays import Floats, Ints
 from cutline.engine.calibration.levels import TrueLevels
-from cutline.engine.calibration.posterior import Floats, Integers, Sheets
+from cutline.engine.calibration.posterior import Sheets
 from cutline.engine.parameters import Calibration, ItemParameters, PassMark
 from cutline.errors import InvalidInput
 
@@ -29,15 +30,15 @@ class Pilot:
         return Sheets(self.scores)
 
     @cached_property
-    def answers(self) -> Integers:
-        counts: Integers = self.sheets.given.sum(axis=0).astype(np.intp)
+    def answers(self) -> Ints:
+        counts: Ints = self.sheets.given.sum(axis=0).astype(np.intp)
         return counts
 
     @property
     def nearly_complete(self) -> bool:
         return bool(self.sheets.given.mean() >= 0.8)
 
-    def rows(self, rows: Integers) -> "Pilot":
+    def rows(self, rows: Ints) -> "Pilot":
         truth = self.truth and replace(self.truth, index=self.truth.index[rows])
         return replace(self, scores=self.scores[rows], truth=truth)
 

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from cutline.engine.arrays import Floats
 from cutline.engine.calibration.boundaries import fit_boundaries, shares_by_total
 from cutline.engine.calibration.curves import CurveLearner, latent_curves
 from cutline.engine.calibration.pilot import Fit, Pilot
-from cutline.engine.calibration.posterior import ABILITY, TINY, Floats, normal_weights
+from cutline.engine.calibration.posterior import ABILITY, TINY, normal_weights
 from cutline.engine.parameters import Calibration, Nodes
 
 # The normal distribution's level shares count as this many examinees beside the pilot's own.

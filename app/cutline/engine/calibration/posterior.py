@@ -6,10 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from cutline.engine.arrays import Floats
 from cutline.engine.responses import NOT_GIVEN
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 
 ABILITY: Floats = np.linspace(-4.0, 4.0, 61)
 TINY = 1e-12

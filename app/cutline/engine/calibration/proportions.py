@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from cutline.engine.arrays import Floats
 from cutline.engine.calibration.levels import UNKNOWN
 from cutline.engine.calibration.pilot import Fit, Pilot, require_people
-from cutline.engine.calibration.posterior import Counts, Floats
+from cutline.engine.calibration.posterior import Counts
 from cutline.engine.parameters import Calibration
 
 
 def shares_right(counts: Counts) -> Floats:
     """Items × levels. A cell that nobody answered takes the item's share over all the levels."""
     overall = (counts.right.sum(axis=1) + 0.5) / (counts.given.sum(axis=1) + 1)
-    shares = np.repeat(overall[:, None], counts.right.shape[1], axis=1)
+    shares: Floats = np.repeat(overall[:, None], counts.right.shape[1], axis=1)
     np.divide(counts.right, counts.given, out=shares, where=counts.given > 0)
     return np.clip(shares, 0.02, 0.98)
 

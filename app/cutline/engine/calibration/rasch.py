@@ -8,15 +8,10 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit, logit, ndtri
 
+from cutline.engine.arrays import Floats, Ints
 from cutline.engine.calibration.cuts import ability_cuts, conjunctive_cuts
 from cutline.engine.calibration.pilot import Fit, Pilot
-from cutline.engine.calibration.posterior import (
-    Floats,
-    Integers,
-    Sheets,
-    normal_weights,
-    normalised,
-)
+from cutline.engine.calibration.posterior import Sheets, normal_weights, normalised
 from cutline.engine.parameters import Calibration, ItemParameters, Population
 from cutline.errors import InvalidInput
 
@@ -58,7 +53,7 @@ class RaschEstimate:
 class _Likelihood:
     """The marginal likelihood. People with the same items and sum scores are counted once."""
 
-    def __init__(self, sheets: Sheets, dimension: Integers, dimensions: int) -> None:
+    def __init__(self, sheets: Sheets, dimension: Ints, dimensions: int) -> None:
         self.dimension = dimension
         self.belongs = np.eye(dimensions)[dimension]
         self.right = sheets.right.sum(axis=0)
@@ -119,7 +114,7 @@ class _Likelihood:
 
 def estimate_rasch(
     sheets: Sheets,
-    dimension: Integers,
+    dimension: Ints,
     dimensions: int,
     centre: Floats,
     precision: Floats,
@@ -162,14 +157,13 @@ def estimate_rasch(
         [np.full(count + dimensions, -np.inf), np.where(lower[0] == lower[1], 0.03, -8.0)]
     )
     most = np.concatenate([np.full(count + dimensions, np.inf), np.full(len(first_root), 8.0)])
-    options = {"gtol": 2e-3, "ftol": 0.0, "maxiter": 300, "maxcor": 30}
     found = minimize(
         cost,
         start,
         jac=True,
         method="L-BFGS-B",
         bounds=Bounds(least / scale, most / scale),
-        options=options,
+        options={"gtol": 2e-3, "ftol": 0.0, "maxiter": 300, "maxcor": 30},
     )
     b, mean, root = unpack(found.x)
     theta = mean + model.points @ root.T
@@ -191,7 +185,7 @@ def rasch_items(pilot: Pilot, estimate: RaschEstimate) -> tuple[ItemParameters, 
     )
 
 
-def dimension_index(pilot: Pilot, names: tuple[str, ...]) -> Integers:
+def dimension_index(pilot: Pilot, names: tuple[str, ...]) -> Ints:
     if not names:
         return np.zeros(len(pilot.items), dtype=np.intp)
     return np.array([names.index(name) for name in pilot.dimensions], dtype=np.intp)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from cutline.engine.calibration.posterior import Floats, normal_weights
+from cutline.engine.arrays import Floats
+from cutline.engine.calibration.posterior import normal_weights
 from cutline.engine.parameters import Calibration, ItemParameters
 
 
