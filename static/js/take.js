@@ -78,12 +78,11 @@ async function send(extras) {
 }
 
 function show(page) {
-  const main = page.querySelector("main");
-  // The browser's own autofocus would act later than the focus that is set below.
+  // Parsed again in this document: sound and video do not always load when moved from another.
+  document.querySelector("main").outerHTML = page.querySelector("main").outerHTML;
+  const main = document.querySelector("main");
   const first = main.querySelector("[autofocus]") ?? main.querySelector("h1");
-  first.removeAttribute("autofocus");
   first.tabIndex = -1;
-  document.querySelector("main").replaceWith(main);
   document.title = page.title;
   const { address } = main.dataset;
   if (address && address !== location.pathname) history.pushState(null, "", address);

@@ -58,7 +58,7 @@ def _translations(language: Language) -> NullTranslations:
 
 @lru_cache(256)  # a whole cohort asks for the same few
 def _day_and_time(language: Language, moment: datetime, zone: str) -> Markup:
-    day = format_date(moment.astimezone(ZoneInfo(zone)), "EEEE d MMMM y", locale=language)
+    day = format_date(moment.astimezone(ZoneInfo(zone)), "full", locale=language)
     return Markup("{} · {}").format(day, _time_of_day(moment, zone))
 
 

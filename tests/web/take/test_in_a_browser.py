@@ -192,5 +192,7 @@ def test_formulas_name_their_options_and_media_is_for_the_attempt_given_it(site,
 
     digest = Path(picture.get_attribute("src")).name
     assert site.client().get(f"{other['url']}/media/{digest}").status_code == 404
+    part = site.client().get(f"{attempt['url']}/media/{digest}", headers={"Range": "bytes=1-3"})
+    assert (part.status_code, part.text) == (206, "svg")
     page.goto(f"{attempt['url']}/media/{digest}")
     assert page.locator("svg").get_attribute("id") is None

@@ -65,7 +65,8 @@ async def read_clock(request: Request, token: str) -> Response:
 
 @router.get("/media/{digest}")
 async def read_media(request: Request, token: str, digest: str) -> Response:
-    return media_response(await runtime_of(request).db.read(views.media, token, digest))
+    file = await runtime_of(request).db.read(views.media, token, digest)
+    return media_response(file, request.headers.get("range", ""))
 
 
 def _submission(number: int, form: QueryParams) -> Submission:
