@@ -43,6 +43,7 @@ attempts = Table(
     ),
     Index(None, "version_id"),
     Index(None, "reported_at", "closed_at"),
+    Index(None, "exam_id", "reported_at"),
     Index(None, "status"),
     Index(None, "closed_at"),
 )
