@@ -450,6 +450,9 @@ def upgrade() -> None:
         )
         batch_op.create_index(batch_op.f("ix_attempts_exam_id_id"), ["exam_id", "id"], unique=False)
         batch_op.create_index(
+            batch_op.f("ix_attempts_exam_id_reported_at"), ["exam_id", "reported_at"], unique=False
+        )
+        batch_op.create_index(
             batch_op.f("ix_attempts_reported_at_closed_at"),
             ["reported_at", "closed_at"],
             unique=False,
