@@ -517,12 +517,6 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["attempt_id"], ["attempts.id"], name=op.f("fk_outbox_attempt_id"), ondelete="CASCADE"
         ),
-        sa.ForeignKeyConstraint(
-            ["enrolment_id"],
-            ["enrolments.id"],
-            name=op.f("fk_outbox_enrolment_id"),
-            ondelete="CASCADE",
-        ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_outbox")),
     )
     with op.batch_alter_table("outbox", schema=None) as batch_op:
@@ -539,6 +533,9 @@ def upgrade() -> None:
             unique=False,
         )
         batch_op.create_index(batch_op.f("ix_outbox_status_id"), ["status", "id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_outbox_status_kind_due_at"), ["status", "kind", "due_at"], unique=False
+        )
 
     op.create_table(
         "results",
