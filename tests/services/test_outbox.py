@@ -1,11 +1,12 @@
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, nullcontext
 from datetime import timedelta
 
+import asyncpg
 import httpx
 import pytest
+from anyio.from_thread import start_blocking_portal
 from standardwebhooks import Webhook
 
 from cutline.clock import utc_now
@@ -209,6 +210,19 @@ def test_workers_never_share_a_message_and_a_dead_worker_s_lease_runs_out(db, da
     assert db.read(messages.search, messages.MessageFilter()).rows == []
 
 
+@contextmanager
+def enrolments_locked(database_url):
+    async def lock():
+        connection = await asyncpg.connect(database_url)
+        await connection.execute("BEGIN; SELECT * FROM enrolments FOR UPDATE")
+        return connection
+
+    with start_blocking_portal() as portal:
+        connection = portal.call(lock)
+        yield
+        portal.call(connection.close)
+
+
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_every_grade_arrives_with_the_lms_down_and_cutline_killed(db, database_url, tmp_path):
     server = Server(database_url, tmp_path / "log", trusted_networks=LOOPBACK)
@@ -220,15 +234,15 @@ def test_every_grade_arrives_with_the_lms_down_and_cutline_killed(db, database_u
         running = {f"u{n}": campus.start(lms, user=f"u{n}") for n in range(6)}
         lms.server.stop()
         for n, attempt in enumerate(running.values()):
-            sit(api, attempt, right=n % 2 == 0)
+            # A launch locks the enrolment and then the attempt, so finishing must not need it.
+            with enrolments_locked(database_url) if n == 0 else nullcontext():
+                sit(api, attempt, right=n % 2 == 0)
             if n == 2:
                 campus.failing(lms.id)  # so that some have been tried, and the last has not
         server.kill()
         assert lms.scores == {}
         lms.server.start()
         server.start()
-        began = time.monotonic()
         wait_until(lambda: len(lms.scores) == 6, leases.LEASE.seconds + 30)
-        print(f"All grades arrived {time.monotonic() - began:.1f} s after the restart.")
         assert [lms.grade(user) for user in running] == [100, 0] * 3
         assert {message["status"] for message in campus.settled(lms.id)} == {"delivered"}

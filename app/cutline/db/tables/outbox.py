@@ -27,7 +27,8 @@ outbox = Table(
     Column("event", Words, nullable=False),
     Column("attempt_id", ForeignKey("attempts.id", ondelete="CASCADE"), index=True),
     # Whose grade it is. A newer grade replaces one that has not arrived.
-    Column("enrolment_id", ForeignKey("enrolments.id", ondelete="CASCADE"), index=True),
+    # A foreign key would lock the enrolment after the attempt, which is the wrong order.
+    Column("enrolment_id", Words, index=True),
     Column("payload", Words),  # a grade has none until its first try
     Column("status", Words, nullable=False),
     Column("tries", Integer, nullable=False, default=0),
@@ -38,5 +39,6 @@ outbox = Table(
     Column("tried_at", Moment),
     Index(None, "receiver_id", "status", "due_at"),
     Index(None, "receiver_id", "lease_until"),
+    Index(None, "status", "kind", "due_at"),
     Index(None, "status", "id"),
 )

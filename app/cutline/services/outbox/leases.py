@@ -91,8 +91,7 @@ def hasten(conn: Connection, receiver_id: str, now: datetime) -> None:
 
 def tidy(conn: Connection, now: datetime) -> None:
     """Delete old messages that need nobody. A delivered grade stays, as its attempt shows it."""
-    ended = (outbox.c.status == "superseded") | (
-        (outbox.c.status == "delivered") & (outbox.c.kind == "webhook")
-    )
-    old = select(outbox.c.id).where(ended, outbox.c.due_at < now - KEEP_ENDED).limit(PER_TIDY)
-    conn.execute(outbox.delete().where(outbox.c.id.in_(old)))
+    for kind, status in (("webhook", "delivered"), ("grade", "superseded")):
+        ended = select(outbox.c.id).filter_by(kind=kind, status=status)
+        old = ended.where(outbox.c.due_at < now - KEEP_ENDED).limit(PER_TIDY)
+        conn.execute(outbox.delete().where(outbox.c.id.in_(old)))

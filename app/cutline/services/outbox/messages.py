@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from cutline.db.statements import PAGE_SIZE, Page, Row, newest_first, one
 from cutline.db.tables.attempts import attempts
+from cutline.db.tables.exams import enrolments, examinees
 from cutline.db.tables.lti import lti_platforms
 from cutline.db.tables.outbox import outbox, webhooks
 from cutline.errors import Conflict
@@ -28,9 +29,13 @@ _MESSAGES = (
         outbox,
         func.coalesce(webhooks.c.name, lti_platforms.c.name, "").label("receiver"),
         func.coalesce(webhooks.c.enabled, lti_platforms.c.enabled).label("enabled"),
+        func.coalesce(examinees.c.name, examinees.c.identifier).label("examinee"),
     )
     .outerjoin_from(outbox, webhooks, webhooks.c.id == outbox.c.receiver_id)
     .outerjoin(lti_platforms, lti_platforms.c.id == outbox.c.receiver_id)
+    .outerjoin(attempts, attempts.c.id == outbox.c.attempt_id)
+    .outerjoin(enrolments, enrolments.c.id == attempts.c.enrolment_id)
+    .outerjoin(examinees, examinees.c.id == enrolments.c.examinee_id)
 )
 
 
@@ -41,6 +46,7 @@ class Message(Value):
     receiver: str = Field(description="Its name.")
     event: str
     attempt_id: str | None
+    examinee: str | None = Field(description="Their name, or else their identifier.")
     status: Status = Field(
         description="`failed` is tried no more until it is resent. `superseded` is a grade that "
         "a newer one replaced before it arrived."
@@ -67,8 +73,11 @@ def search(
     conn: Connection, wanted: MessageFilter, cursor: str | None = None, limit: int = PAGE_SIZE
 ) -> Page[Message]:
     conditions = (outbox.c[name] == value for name, value in wanted if value)
-    page = newest_first(conn, _MESSAGES.where(*conditions), outbox.c.id, cursor, limit)
-    return Page([_message(row) for row in page.rows], page.next_cursor)
+    # The page is chosen before the joins, which would otherwise be made for every row.
+    page = newest_first(conn, select(outbox.c.id).where(*conditions), outbox.c.id, cursor, limit)
+    chosen = _MESSAGES.where(outbox.c.id.in_([row.id for row in page.rows]))
+    rows = conn.execute(chosen.order_by(outbox.c.id.desc()))
+    return Page([_message(row) for row in rows], page.next_cursor)
 
 
 def backlog(conn: Connection) -> dict[str, dict[str, int]]:
