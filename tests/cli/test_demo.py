@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from cutline.formats.banks import read_bank
 from cutline.items.marking import key_texts
 from tests.support.browsers import assert_accessible
-from tests.support.taking import at_heading, save
+from tests.support.taking import at_heading
 from tests.support.tools import free_port, wait_until
 
 
@@ -73,11 +73,11 @@ def test_a_browser_finishes_each_exam(demo, page, button, name, level):
         for question in page.locator(".question").all():
             item = by_text[question.locator(".stem").inner_text()]
             for text in key_texts(item) if item.options else ():
-                question.get_by_label(text, exact=True).check()
+                question.get_by_label(text, exact=True).dispatch_event("click")
             if not item.options:
                 question.get_by_role("textbox").fill(key_texts(item)[0])
-        save(page)
-        expect(page.locator("h1")).not_to_have_text(position, timeout=30_000)
+        page.locator("button.large").press("Enter")
+        page.locator("h1", has_not_text=position).wait_for()
     assert page.locator(".level").inner_text() == level
     page.get_by_role("link", name="Continue").click()
     page.wait_for_url(demo)
@@ -89,7 +89,7 @@ def test_the_console_opens_from_the_demos_page_with_simulated_results(demo, page
     assert_accessible(page)
     page.get_by_role("button", name="Open the console").click()
     page.get_by_role("link", name="Examinees", exact=True).click()
-    expect(page.get_by_text("Simulated examinee 36")).to_be_visible()
+    page.get_by_text("Simulated examinee 36").wait_for()
 
 
 def test_no_other_site_can_use_the_demos_sign_in(demo):

@@ -27,7 +27,7 @@ def control_exposure(
         return procedure
     searching = SEARCHING_ROUNDS if effort >= 0.5 else 1 if procedure.eligibility else 3
     effort *= simulation_effort(procedure)
-    settling = [round(size * effort) for size in SETTLING if size * effort >= SEARCHING]
+    settling = [round(size * effort) for size in SETTLING if size * effort >= 150]
     rounds = [round(SEARCHING * simulation_effort(procedure))] * searching
     rounds += settling or [SEARCHING]
     counts = np.zeros((4, len(procedure.testlets.sizes)))
@@ -44,7 +44,10 @@ def control_exposure(
 
 def simulation_effort(procedure: Procedure) -> float:
     """Models with many nodes simulate fewer examinees, so that publishing stays quick."""
-    return 1.0 if procedure.model.prior.size < 1000 else 0.5
+    model = procedure.model
+    if len(model.edges) < 2:
+        return 1.0
+    return 0.7 if len(model.axes) == 2 else 0.3
 
 
 def _count(procedure: Procedure, examinees: int, seed: int) -> Floats:
@@ -62,6 +65,7 @@ def _meet_cap(
     cap: float, eligible: Floats, chosen: Floats, ineligible: Floats, forced: Floats
 ) -> Floats:
     """Solve exposure = e · P(shown | eligible) + (1 − e) · P(shown | not) = cap for e."""
+    cap -= min(np.sqrt(cap * (1 - cap) / (eligible + ineligible)[0]), cap / 4)  # a standard error
     demand, leak = chosen / np.maximum(eligible, 1), forced / np.maximum(ineligible, 1)
     chances = np.where(demand > cap, (cap - leak) / np.maximum(demand - leak, 1e-9), 1.0)
     # Where the bank runs low, a chance far below the cap only makes it run lower.

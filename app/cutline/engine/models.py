@@ -35,9 +35,25 @@ class Model(ABC):
     @abstractmethod
     def believe(self, evidence: Floats) -> "Belief": ...
 
+    def settle(self, evidence: Floats, belief: "Belief") -> "Posterior":
+        """The posterior on which a result rests."""
+        return belief
 
-class Belief(ABC):
-    """The posteriors of a batch of examinees."""
+
+class Posterior(ABC):
+    """What the answers of a batch of examinees say about each."""
+
+    @abstractmethod
+    def totals(self, table: Table) -> Floats:
+        """Examinees × the table's rows: level probabilities, or expected losses."""
+
+    @abstractmethod
+    def marginal(self, dimension: int) -> Floats:
+        """The probability of each of a dimension's cells."""
+
+
+class Belief(Posterior):
+    """Posteriors on the model's own nodes, where future answers can be weighed."""
 
     def __init__(self, model: Model, likelihood: Floats) -> None:
         self.model = model
@@ -47,20 +63,12 @@ class Belief(ABC):
         return type(self)(self.model, self.likelihood[rows])
 
     @abstractmethod
-    def totals(self, table: Table) -> Floats:
-        """Examinees × the table's rows: level probabilities, or expected losses."""
-
-    @abstractmethod
     def masses(self, table: Table) -> Floats:
         """The totals, split over the points of each axis."""
 
     @abstractmethod
     def joint(self, table: Table, factors: Sequence[Floats]) -> Floats:
         """The totals, weighted by every product of one row from each axis's factor."""
-
-    @abstractmethod
-    def marginal(self, dimension: int) -> Floats:
-        """The probability of each of a dimension's cells."""
 
 
 class DenseModel(Model):
@@ -83,21 +91,15 @@ class _DenseBelief(Belief):
         return self.likelihood @ self.model.tables[table].T
 
     def masses(self, table: Table) -> Floats:
-        (axis,) = self.model.axes
-        likelihood = self.likelihood[:, axis]
-        if axis.stop < len(self.model.prior):  # the first Sobol points stand in for them all
-            likelihood = likelihood / (likelihood @ self.model.prior[axis])[:, None]
-        return likelihood[:, None] * self.model.tables[table][:, axis]
+        return self.likelihood[:, None] * self.model.tables[table]
 
     def joint(self, table: Table, factors: Sequence[Floats]) -> Floats:
         (factor,) = factors
         return self.masses(table).astype(factor.dtype, copy=False) @ factor.swapaxes(-1, -2)
 
     def marginal(self, dimension: int) -> Floats:
-        edges = self.model.edges[dimension]
-        cells = np.searchsorted(edges[1:-1], self.model.abilities[:, dimension], side="right")
-        posteriors = self.likelihood * self.model.prior
-        return np.array([np.bincount(cells, row, len(edges) - 1) for row in posteriors])
+        edges, abilities = self.model.edges[dimension], self.model.abilities[:, dimension]
+        return cell_masses(edges, abilities, self.likelihood * self.model.prior)
 
 
 class _GridBelief(Belief):
@@ -142,6 +144,11 @@ class _GridBelief(Belief):
 
     def marginal(self, dimension: int) -> Floats:
         return self.masses("levels")[:, :, self.model.axes[dimension]].sum(axis=1)  # type: ignore[no-any-return]
+
+
+def cell_masses(edges: Floats, abilities: Floats, weights: Floats) -> Floats:
+    cells = np.searchsorted(edges[1:-1], abilities, side="right")
+    return np.array([np.bincount(cells, row, len(edges) - 1) for row in weights])
 
 
 def _relative_likelihood(evidence: Floats) -> Floats:

@@ -1,23 +1,25 @@
 """Lay a calibration out on nodes: the prior, the items' curves, the levels and the losses."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from cutline.engine.arrays import Floats
-from cutline.engine.chance import Purpose, random_bits
-from cutline.engine.design import Design, unsupported
-from cutline.engine.models import DenseModel, GridModel, Model
+from cutline.engine.design import Design, Loss, unsupported
+from cutline.engine.models import DenseModel, GridModel, Model, Table
 from cutline.engine.parameters import Calibration
 from cutline.engine.scale import Scale
+from cutline.engine.sobol import SobolModel, proposal, sobol_points
 
 REACH = 5.0  # standard deviations either side of the mean
-GRID_CELLS = {2: 64, 3: 44}
-SOBOL_POINTS = 2**14
-STEERING_POINTS = 2**11  # the Sobol points on which items are chosen and plans are weighed
+GRID_CELLS = {2: 60, 3: 40}
+STEERING_POINTS = {2: 2**10, 3: 2**11, 4: 2**11, 5: 2**12, 6: 2**12}
 LEAST_SHARE = 1e-4
 LEAST_CHANCE = 1e-9  # so that no single answer rules a level out
+_SIGNS = [[-1], [1]]  # of a wrong and a right answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,10 @@ class Layout:
     abilities: Floats  # points × dimensions
     edges: tuple[Floats, ...] = ()
     grid: Floats | None = None  # nodes × dimensions, where the nodes are a product of axes
+
+    @property
+    def sampled(self) -> bool:
+        return len(self.edges) > 1 and self.grid is None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +56,46 @@ def measure(calibration: Calibration, design: Design, scale: Scale | None) -> Me
     shares = layout.shares * (wanted / layout.shares.sum(axis=1))[:, None]
     if scale is not None and design.ability.level_table:
         layout, shares = _averaged(scale, layout, shares), np.diag(wanted)
-    prior, prices = shares.sum(axis=0), None
-    if scale is not None and design.loss.kind == "distance":
-        nodes = layout.abilities if layout.grid is None else layout.grid
-        losses = scale.distance_loss(design.loss, nodes) * prior
+    prices = None if design.loss.kind == "distance" else _prices(design, wanted)
+    nodes = layout.abilities if layout.grid is None else layout.grid
+    parts = _parts(layout, scale, _tables(scale, design.loss, prices, nodes, shares))
+    if scale is not None and layout.sampled:
+        answers = np.vstack(
+            [np.zeros(len(scale.slopes)), np.kron(np.eye(len(scale.slopes)), _SIGNS)]
+        )
+        parts["evidence"] = np.hstack([parts["evidence"], answers])
+        points, log_density = proposal(len(scale.sd))
+        tabulate = partial(_tables_at, scale, design.loss, prices, wanted / own)
+        model: Model = SobolModel(
+            **parts, scale=scale, points=points, log_density=log_density, tabulate=tabulate
+        )
     else:
-        prices = _prices(design, wanted)
-        losses = prices.T @ shares
-    model = _assemble(layout, scale, shares, np.vstack([losses, prior]))
+        model = DenseModel(**parts) if layout.grid is None else GridModel(**parts)
     return Measurement(model, wanted, wanted / own, prices)
+
+
+def _tables(
+    scale: Scale | None, loss: Loss, prices: Floats | None, nodes: Floats, shares: Floats
+) -> dict[Table, Floats]:
+    prior = shares.sum(axis=0)
+    if prices is None:
+        assert scale is not None
+        losses = scale.distance_loss(loss, nodes) * prior
+    else:
+        losses = prices.T @ shares
+    return {"levels": shares, "losses": np.vstack([losses, prior])}
+
+
+def _tables_at(
+    scale: Scale,
+    loss: Loss,
+    prices: Floats | None,
+    reweighting: Floats,
+    abilities: Floats,
+    weights: Floats,
+) -> dict[Table, Floats]:
+    shares = _sharp_shares(scale, abilities, weights) * reweighting[:, None]
+    return _tables(scale, loss, prices, abilities, shares)
 
 
 def _prices(design: Design, shares: Floats) -> Floats:
@@ -69,33 +106,28 @@ def _prices(design: Design, shares: Floats) -> Floats:
     return prices / (len(shares) * shares[:, None]) if loss.balance else prices
 
 
-def _assemble(layout: Layout, scale: Scale | None, levels: Floats, losses: Floats) -> Model:
+def _parts(layout: Layout, scale: Scale | None, tables: dict[Table, Floats]) -> dict[str, Any]:
+    """The fields of a `Model`."""
     items, points = layout.curves.shape
-    if layout.grid is None or scale is None:
-        kind: type[Model] = DenseModel
-        axes = [slice(0, STEERING_POINTS if points == SOBOL_POINTS else points)]
-        axis_of, on_axis, shape = np.zeros(items, int), np.ones((1, points), bool), [points]
-    else:
-        kind, shape = GridModel, [len(edges) - 1 for edges in layout.edges]
-        axes = [slice(start, start + shape[0]) for start in range(0, points, shape[0])]
-        axis_of = scale.main_dimension
-        on_axis = axis_of[:, None] == np.arange(points) // shape[0]
+    shape, axis_of = [points], np.zeros(items, int)
+    if layout.grid is not None and scale is not None:
+        shape, axis_of = [len(edges) - 1 for edges in layout.edges], scale.main_dimension
+    on_axis = axis_of[:, None] == np.arange(points) // shape[0]
     chances = np.clip(layout.curves, LEAST_CHANCE, 1 - LEAST_CHANCE)
-    evidence = np.zeros((2 * items + 1, points), np.float32 if points == SOBOL_POINTS else float)
+    evidence = np.zeros((2 * items + 1, points))
     for score, chance in enumerate((1 - chances, chances)):
-        # On a lattice of 2⁻³², sums are exact: the order of the answers changes no bit.
-        evidence[1 + score :: 2] = np.rint(np.log(chance) * 2.0**32) * 2.0**-32 * on_axis
-    steering = (chances * on_axis)[:, : axes[-1].stop]
-    return kind(
-        prior=losses[-1].reshape(shape),
-        tables={"levels": levels.reshape(-1, *shape), "losses": losses.reshape(-1, *shape)},
-        curves=np.vstack([steering, np.zeros(steering.shape[1])]),
-        evidence=evidence,
-        axes=tuple(axes),
-        axis_of=np.append(axis_of, -1),
-        abilities=layout.abilities,
-        edges=layout.edges,
-    )
+        # On a lattice of 2⁻³⁶, sums are exact: the order of the answers changes no bit.
+        evidence[1 + score :: 2] = np.rint(np.log(chance) * 2.0**36) * 2.0**-36 * on_axis
+    return {
+        "prior": tables["losses"][-1].reshape(shape),
+        "tables": {table: values.reshape(-1, *shape) for table, values in tables.items()},
+        "curves": np.vstack([chances * on_axis, np.zeros(points)]),
+        "evidence": evidence,
+        "axes": tuple(slice(first, first + shape[0]) for first in range(0, points, shape[0])),
+        "axis_of": np.append(axis_of, -1),
+        "abilities": layout.abilities,
+        "edges": layout.edges,
+    }
 
 
 def _listed(calibration: Calibration) -> Layout:
@@ -199,15 +231,8 @@ def _product(axes: list[Floats]) -> Floats:
 
 
 def _sobol(scale: Scale) -> Layout:
-    from scipy.stats import qmc  # slow to import, and few exams need it
-
-    dimensions, bits = len(scale.sd), 30
-    plain = qmc.Sobol(dimensions, scramble=False, bits=bits).random(SOBOL_POINTS) * 2**bits
-    # Scrambled by our own digital shift, so that no release of scipy changes a stored decision.
-    shift = random_bits(np.zeros(1, np.uint64), Purpose.SCRAMBLE, np.arange(dimensions))
-    unit = ((plain.astype(np.uint64) ^ (shift >> (64 - bits))) + 0.5) / 2**bits
-    standard = ndtri(unit)
-    points = scale.mean + standard @ scale.factor
+    dimensions = len(scale.sd)
+    count = STEERING_POINTS[dimensions]
+    points = scale.mean + ndtri(sobol_points(dimensions, count)) @ scale.factor
     edges = tuple(_edges(scale, q, finest=0.1) for q in range(dimensions))
-    shares = _sharp_shares(scale, points, np.ones(SOBOL_POINTS))
-    return Layout(shares, scale.curves(points), points, edges)
+    return Layout(_sharp_shares(scale, points, np.ones(count)), scale.curves(points), points, edges)

@@ -46,9 +46,10 @@ def publish(
     they often pass is refused. Without them the chances are assumed, which can only warn.
     """
     procedure = control_exposure(prepare(calibration, design), progress=part_of(progress, 0, 0.6))
-    cohort = simulated_cohort(procedure, round(EXAMINEES * simulation_effort(procedure)))
+    effort = simulation_effort(procedure)
+    cohort = simulated_cohort(procedure, round(EXAMINEES * effort))
     outcomes = simulate(procedure, cohort, progress=part_of(progress, 0.6, 0.9))
-    figures = figures_of(procedure, outcomes, guessers, GUESSERS)
+    figures = figures_of(procedure, outcomes, guessers, round(GUESSERS * max(effort, 0.5)))
     for way, rate in figures.guesser_pass_rates.items():
         if guessers and rate > UNACCEPTABLE_PASS_RATE:
             raise InvalidInput(_guessable(procedure, way, rate), code="guessable_design")

@@ -127,11 +127,11 @@ def _run_batch(
 def _record(
     procedure: Procedure, cohort: Cohort, rows: Ints, state: State, belief: Belief, into: Outcomes
 ) -> None:
-    decided, own = decide(procedure.design, state, belief), np.arange(len(rows))
+    (decided, posterior), own = decide(procedure.design, state, belief), np.arange(len(rows))
     cost = procedure.design.loss.item_cost * state.answered
     into.decided[rows], into.length[rows] = decided, state.answered
-    into.confidence[rows] = belief.totals("levels")[own, decided]
-    into.expected_loss[rows] = belief.totals("losses")[own, decided] + cost
+    into.confidence[rows] = posterior.totals("levels")[own, decided]
+    into.expected_loss[rows] = posterior.totals("losses")[own, decided] + cost
     if (prices := procedure.measurement.prices) is not None:
         into.loss[rows] = prices[cohort.levels[rows], decided] + cost
     elif cohort.losses is not None:

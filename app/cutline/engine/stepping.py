@@ -42,7 +42,7 @@ def update(procedure: Procedure, state: State, items: Ints, scores: Ints, steps:
         (state.tallies, procedure.constraints.tallies),
     ):
         added = table.take(answers, axis=0)
-        total += added[:, 0] if items.shape[1] == 1 else added.sum(axis=1, dtype=float)
+        total += added[:, 0] if items.shape[1] == 1 else added.sum(axis=1)
     rows = np.arange(len(items))[:, None, None]
     state.standing[rows, procedure.testlets.closes.take(items, axis=0)] = 0
     state.steps += steps

@@ -10,7 +10,7 @@ from cutline.engine.arrays import Flags, Floats, Ints, Keys
 from cutline.engine.design import Design, Stopping
 from cutline.engine.induction import Induction, build_induction
 from cutline.engine.lookahead import HORIZON, lookahead_pays
-from cutline.engine.models import Belief, Model
+from cutline.engine.models import Belief, Model, Posterior
 from cutline.engine.nodes import Measurement
 from cutline.engine.plans import Plan, best_plan, spread_plan
 from cutline.engine.scale import Scale
@@ -24,14 +24,16 @@ Stopper = Callable[[State, Belief, Keys], Flags]
 SHORT_PLAN, ADAPTIVE_PLAN = 6, 24
 
 
-def decide(design: Design, state: State, belief: Belief) -> Ints:
-    """The level with the least expected loss; a tie goes to the lower one."""
+def decide(design: Design, state: State, belief: Belief) -> tuple[Ints, Posterior]:
+    """The level with the least expected loss (a tie goes to the lower), and its grounds."""
+    posterior = belief.model.settle(state.evidence, belief)
     if design.decision == "ability_estimate":
         cuts = design.ability.cuts or ()
         abilities = belief.model.abilities[likeliest_node(state), 0]
-        return np.searchsorted([*cuts.values()] if isinstance(cuts, dict) else cuts, abilities)
-    losses = belief.totals("losses")[:, :-1]
-    return (losses <= losses.min(axis=1, keepdims=True) * (1 + 1e-7)).argmax(axis=1)  # type: ignore[no-any-return]
+        levels = np.searchsorted([*cuts.values()] if isinstance(cuts, dict) else cuts, abilities)
+        return levels, posterior
+    losses = posterior.totals("losses")[:, :-1]
+    return (losses <= losses.min(axis=1, keepdims=True) * (1 + 1e-7)).argmax(axis=1), posterior
 
 
 def build_stopper(
@@ -47,8 +49,8 @@ def build_stopper(
 
 
 def _confident(design: Design, state: State, belief: Belief, _keys: Keys) -> Flags:
-    decided = decide(design, state, belief)
-    confidence = belief.totals("levels")[np.arange(len(decided)), decided]
+    decided, posterior = decide(design, state, belief)
+    confidence = posterior.totals("levels")[np.arange(len(decided)), decided]
     return confidence >= design.stopping.confidence - 1e-9
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from cutline.engine.arrays import Floats, Ints
-from cutline.engine.models import Belief
+from cutline.engine.models import Belief, Posterior
 from cutline.engine.procedure import Procedure
 from cutline.engine.responses import NOT_GIVEN, Responses
 from cutline.engine.state import State
@@ -81,10 +81,10 @@ def _classify(procedure: Procedure, items: Ints, scores: Ints) -> list[Verdict]:
 
 
 def verdicts(procedure: Procedure, state: State, belief: Belief) -> list[Verdict]:
-    decided = decide(procedure.design, state, belief).tolist()
-    levels = belief.totals("levels")
+    decided, posterior = decide(procedure.design, state, belief)
+    levels = posterior.totals("levels")
     levels /= levels.sum(axis=1, keepdims=True)
-    estimates = _estimates(procedure, belief)
+    estimates = _estimates(procedure, posterior)
     return [
         Verdict(
             level=procedure.levels[level],
@@ -93,16 +93,18 @@ def verdicts(procedure: Procedure, state: State, belief: Belief) -> list[Verdict
             close_call=probabilities[level] <= 0.5 + 1e-9,
             dimensions={name: own[row] for name, own in estimates.items()} or None,
         )
-        for row, (level, probabilities) in enumerate(zip(decided, levels.tolist(), strict=True))
+        for row, (level, probabilities) in enumerate(
+            zip(decided.tolist(), levels.tolist(), strict=True)
+        )
     ]
 
 
-def _estimates(procedure: Procedure, belief: Belief) -> dict[str, list[DimensionEstimate]]:
+def _estimates(procedure: Procedure, posterior: Posterior) -> dict[str, list[DimensionEstimate]]:
     scale, edges = procedure.scale, procedure.model.edges
     if scale is None or not edges:
         return {}
     return {
-        name: [_estimate(cells, edges[q], scale.cuts[q, 0]) for cells in belief.marginal(q)]
+        name: [_estimate(cells, edges[q], scale.cuts[q, 0]) for cells in posterior.marginal(q)]
         for q, name in enumerate(scale.dimensions)
     }
 

@@ -12,7 +12,7 @@ from cutline.formats.bank_columns import UnknownColumns
 from cutline.formats.bank_table import known_headings, read_bank_tables
 from cutline.formats.gift import ANSWER_BLOCK, read_gift
 from cutline.formats.grids import text_grid
-from cutline.formats.limits import refuse_large_upload
+from cutline.formats.limits import MAX_ITEMS, refuse_large_upload
 from cutline.formats.moodle_xml import read_moodle_xml
 from cutline.formats.qti1 import read_qti1
 from cutline.formats.qti2 import Setting, read_qti2, respell
@@ -78,7 +78,8 @@ def _read_file(data: bytes, filename: str, mapping: Mapping[str, str], reading: 
     )
     aiken, gift = len(ANSWER_LINE.findall(sample)), len(ANSWER_BLOCK.findall(sample))
     if has_header or not (aiken or gift or filename.lower().endswith((".gift", ".aiken"))):
-        grid = text_grid(text, filename)
+        grid = text_grid(text, filename, 2 * MAX_ITEMS)
+        reading.expect(len(grid.rows) // 2 + 1)
         if all(len(cells) == 1 for _, cells in grid.rows[:30]):
             raise InvalidInput(
                 f"{filename} has no columns, GIFT answers or ANSWER lines. {_FORMATS}."

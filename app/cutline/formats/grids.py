@@ -39,7 +39,8 @@ def read_grids(data: bytes, filename: str, warnings: list[str]) -> list[Grid]:
     return [text_grid(decode(data, filename, warnings), filename)]
 
 
-def text_grid(text: str, filename: str) -> Grid:
+def text_grid(text: str, filename: str, most_rows: int = limits.MAX_ROWS) -> Grid:
+    """Reading stops after `most_rows`, for a caller that will refuse so many."""
     limits.refuse_over(limits.MAX_ROWS, text.count("\n") - 1, filename, "lines")
     if declared := re.match(r'"?sep=(.)"?[,;]*(?=\n)', text):
         delimiter, text = declared[1], text[declared.end() :]
@@ -48,10 +49,11 @@ def text_grid(text: str, filename: str) -> Grid:
     limits.refuse_over(limits.MAX_CELLS, text.count(delimiter), filename, "cells")
     try:
         rows = _filled(
-            csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+            csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True),
+            most_rows,
         )
     except csv.Error:
-        rows = _filled(_typed_records(text, delimiter, filename))
+        rows = _filled(_typed_records(text, delimiter, filename), most_rows)
     return Grid(None, _unguarded(rows) if "'" in text else rows, decimal_comma=delimiter == ";")
 
 
@@ -84,7 +86,7 @@ def _typed_records(text: str, delimiter: str, filename: str) -> Iterator[list[st
             record = []
 
 
-def _filled(records: Iterable[list[str]]) -> list[Row]:
+def _filled(records: Iterable[list[str]], most: int = limits.MAX_ROWS) -> list[Row]:
     rows = []
     for number, record in enumerate(records, 1):
         cells = list(map(str.strip, record))
@@ -92,6 +94,8 @@ def _filled(records: Iterable[list[str]]) -> list[Row]:
             cells.pop()
         if cells:
             rows.append((number, cells))
+        if len(rows) > most:
+            break
     return rows
 
 

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from cutline.engine.parameters import Calibration, ItemParameters
 from cutline.errors import InvalidInput
+from cutline.formats.archives import is_zip
 from cutline.formats.banks import UnknownColumns, read_bank
 from cutline.formats.item_fields import written_names
 from cutline.formats.parameter_columns import is_parameter, parameter_columns
@@ -42,17 +43,19 @@ def write_calibration(calibration: Calibration) -> bytes:
 
 def holds_parameters(data: bytes, filename: str) -> bool:
     """Whether a file is for `read_calibration`, and not a file of responses."""
-    if _is_json(data):
+    if _is_json(data) or (is_zip(data) and not is_workbook(data)):
         return True
     table = read_table(
         data, filename, lambda cell: is_parameter(cell) or heading_key(cell) == "item", []
     )
     has_text = table.column(("question", "questiontext", "stem")) is not None
-    columns = parameter_columns(table, table.header, bare_letters=not has_text)
-    if columns is None:
-        return False
-    if table.column(("item", "itemid", "itemname")) is not None:
-        return True
+    has_items = has_text or table.column(("item", "itemid", "itemname")) is not None
+    try:
+        columns = parameter_columns(table, table.header, bare_letters=not has_text)
+    except InvalidInput:
+        return has_items  # reading it as parameters will say what is wrong
+    if columns is None or has_items:
+        return columns is not None
     # Items may be named a, b, c too, but no response is negative or has a fraction.
     cells = {cells[index] for _, cells in table.rows for index in columns.indexes}
     return any(truth(cell) is None and not cell.isalnum() and cell[-1:].isdigit() for cell in cells)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Markup = Literal["text", "html", "markdown"]
 
+MAX_CHARACTERS = 300_000
 MAX_TAGS = 20_000
 MAX_DEPTH = 60
 _TOO_DEEP = etree.XPath(f"boolean(.{'/*' * (MAX_DEPTH + 1)})")
@@ -59,7 +60,13 @@ def render(source: str, markup: Markup, surroundings: Surroundings) -> str:
         html = _from_text(source)
     else:
         html = _from_html(_from_markdown(source) if markup == "markdown" else source, surroundings)
-    return with_formulas(html, surroundings.warn)
+    return _within_limit(with_formulas(html, surroundings.warn))
+
+
+def _within_limit(text: str) -> str:
+    if len(text) > MAX_CHARACTERS:
+        raise InvalidInput(f"one of its texts has more than {MAX_CHARACTERS:,} characters")
+    return text
 
 
 def _from_text(text: str) -> str:
@@ -71,7 +78,7 @@ def _from_text(text: str) -> str:
 
 def _from_html(html: str, surroundings: Surroundings) -> str:
     if "<" not in html and "&" not in html:
-        return safe.escape(html)
+        return safe.escape(tidy(html))
     if html.count("<") > MAX_TAGS:
         raise InvalidInput(f"one of its texts has more than {MAX_TAGS:,} tags")
     if ":" in html:
@@ -87,7 +94,8 @@ def _from_html(html: str, surroundings: Surroundings) -> str:
             len("<div>") : -len("</div>")
         ]
     html = safe.sanitise(html)
-    return tidy(_BLANK_LINES_IN_PRE.sub(r"\1", html) if "<pre" in html else html)
+    html = _BLANK_LINES_IN_PRE.sub(r"\1", html) if "<pre" in html else html
+    return tidy(html.replace("&nbsp;", "\xa0")).replace("\xa0", "&nbsp;")
 
 
 def _svg_as_image(found: re.Match[str]) -> str:
@@ -95,7 +103,7 @@ def _svg_as_image(found: re.Match[str]) -> str:
 
 
 def _from_markdown(text: str) -> str:
-    html: str = _markdown().render(text).strip()
+    html: str = _markdown().render(_within_limit(text)).strip()
     lone_paragraph = html.startswith("<p>") and html.endswith("</p>") and html.count("<p>") == 1
     return html[len("<p>") : -len("</p>")] if lone_paragraph else html
 

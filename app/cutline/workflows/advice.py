@@ -29,7 +29,9 @@ _SEARCH_EXAMINEES, _CHECK_EXAMINEES = 1000, 3000
 _DEAREST_ITEM, _CHEAPEST_ITEM = 0.03, 1e-5
 _LONGEST, _USUAL_LIMITS_UP_TO = 150, 0.6  # in items, and in effort
 _STEEPEST_PRICE = 64.0
-_HALVINGS, _CHECKS, _NUDGE = 5, 3, 0.06
+_HALVINGS = 5
+# Steps in effort and lean after each check that fails. The third goes as far as the bank can.
+_NUDGES = ((0.05, 0.05), (0.1, 0.1), (1.0, 0.0), (0.0, 0.0))
 # In standard errors, so that a design still meets its goal on other examinees.
 _MARGIN = 1.0
 # A limit on one kind of error is not to be met by making the other kind half of the time.
@@ -102,6 +104,11 @@ def advise(
     warnings = [f"These figures are provisional. {reason}" for reason in calibration.provisional]
     if calibration.kind == "level_table":
         warnings.append("A level table flatters: real examinees will be placed less accurately.")
+    if calibration.pass_mark and figures.mean_items > calibration.pass_mark.out_of / 3:
+        warnings.append(
+            "These figures compare decisions with true ability, which even the whole bank measures "
+            "imperfectly. A test this long will agree more often with the total on the whole bank."
+        )
     lead = (
         "This design meets the goal"
         if met
@@ -277,18 +284,21 @@ class _Search:
     def run(self) -> tuple[Design, Summary]:
         """Check the design on fresh examinees, and nudge it where it narrowly misses."""
         effort, lean = self.dials()
-        for _ in range(_CHECKS):
+        for longer, stricter in _NUDGES:
             design = self.design(effort, lean)
             procedure = control_exposure(prepare(self.calibration, design), 0.25)
             figures = summarise(
                 simulate(procedure, simulated_cohort(procedure, _CHECK_EXAMINEES, 1), 1)
             )
-            errors, high, low = (excess > 0 for excess in _excesses(self.goal, figures, _MARGIN))
+            errors, high, low = (
+                excess > 0 for excess in _excesses(self.goal, figures, _MARGIN / 2)
+            )
             before = effort, lean
             if self.leans and high != low:
-                lean = min(max(lean + (_NUDGE if high else -_NUDGE), -1.0), 1.0)
+                lean = min(max(lean + (stricter if high else -stricter), -1.0), 1.0)
             if not self.goal.items and (errors or high or low):
-                effort = min(effort + _NUDGE, 1.0)
-            if (effort, lean) == before or _shortfall(self.goal, figures, 0.0) > 0.03:
+                effort = min(effort + longer, 1.0)
+            hopeless = errors and before[0] == effort
+            if (effort, lean) == before or hopeless:
                 break
         return design, figures

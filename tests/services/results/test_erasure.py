@@ -1,3 +1,4 @@
+import pytest
 from sqlalchemy import select
 
 from cutline.db.tables import metadata
@@ -5,11 +6,19 @@ from cutline.db.tables.exams import enrolments
 from tests.support.databases import on_both_databases
 from tests.support.exams import created, fixed_exam, start
 from tests.support.results import act, assert_verifies, correct, go_on, listed, ok, reread, sat
+from tests.support.site import running_site
 
 BANK = "item,question,answer\nQ1,Capital of Peru?,Quito\nQ2,Capital of Chile?,Santiago"
 ROSTER = "examinee,name,email,group\nzq-77,Zoë Quixote,zq@example.org,Zebras\nbob,Bob,,"
 PERSONAL = ("zq-77", "quixote", "zq@example", "zebras", "my diary", "crm-9", "lms.example.org/zq")
 PERSONAL += ("migraine", "resume-me")
+
+
+@pytest.fixture
+def site(database_url):
+    """It may send webhooks to itself."""
+    with running_site(database_url, trusted_networks="127.0.0.1/32") as running:
+        yield running
 
 
 def traces(site):

@@ -20,7 +20,8 @@ from tests.support.results import IN_ORDER, act, correct, miskeyed_fixed, ok, re
 def rows_of(api, exam, **params):
     response = api.get(f"/exams/{exam['id']}/results", params=params)
     if params.get("format") == "xlsx":
-        header, *rows = load_workbook(BytesIO(response.content)).get_sheet_by_index(0).to_python()
+        workbook = load_workbook(BytesIO(response.content), load_merged_cells=False)
+        header, *rows = workbook.get_sheet_by_index(0).to_python()
         return [dict(zip(header, row, strict=True)) for row in rows]
     return list(csv.DictReader(StringIO(response.text)))
 
@@ -76,7 +77,9 @@ def test_answers_to_a_question_that_has_since_changed_are_left_out(site, api):
     exam = fixed_exam(api)
     sit(api, start(api, exam))
     changed = bank_csv(4, calibrated=False).replace("1,2,3,4,B", "5,2,6,7,B", 1)
-    api.put(f"/banks/{exam['bank_id']}", files={"file": ("sums.csv", changed)}).raise_for_status()
+    api.put(
+        f"/banks/{exam['bank_id']}/file", files={"file": ("sums.csv", changed)}
+    ).raise_for_status()
     stored = stored_responses(Run(site.db, "test", site.clock), exam_id=exam["id"])
     assert stored.items == ("Q2", "Q3", "Q4")
 

@@ -74,15 +74,16 @@ def test_the_candidates_copy_is_the_same_whichever_answers_were_the_right_ones(s
 def test_viewers_and_results_keys_see_marks_but_no_question_answer_or_link(site, api):
     exam = fixed_exam(api, "item,question,answer\nQ1,Capital of Peru?,Lima", cut_scores=[1])
     attempt = go_on(api, start(api, exam), "Lima")
+    ok(correct(api, exam, key=["Cusco"], reason="Not Lima."))
     token = attempt["url"].rpartition("/")[2]
     reader, viewer = site.api(scopes=["results"]), site.staff("viewer")
     here = f"/attempts/{attempt['id']}"
     for response in (
-        *(reader.get(path) for path in (f"{here}/timeline", f"{here}/record")),
+        *(reader.get(path) for path in (f"{here}/timeline", f"{here}/record", f"{here}/actions")),
         *(viewer.get(f"/console{path}") for path in (here, f"{here}/record")),
     ):
         assert "Q1" in response.text
-        assert not re.search(f"Lima|Peru|{token}", response.text)
+        assert not re.search(f"Lima|Cusco|Peru|{token}", response.text)
     assert "Lima" in site.staff("author").get(f"/console{here}").text
     assert site.api(scopes=["deliver"]).get(f"{here}/timeline").status_code == 403
     assert reader.post(f"{here}/void", json={"reason": "No."}).status_code == 403

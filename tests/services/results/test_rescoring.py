@@ -30,7 +30,7 @@ def happening(report):
 
 
 def upload_again(api, exam, text):
-    response = api.put(f"/banks/{exam['bank_id']}", files={"file": ("sums.csv", text)})
+    response = api.put(f"/banks/{exam['bank_id']}/file", files={"file": ("sums.csv", text)})
     assert response.is_success, response.text
 
 

@@ -1,11 +1,15 @@
 import io
 import json
 import zipfile
+from contextlib import suppress
 
 import pytest
 from sqlalchemy import func, select
 
 from cutline.db.tables import banks as tables
+from cutline.errors import InvalidInput
+from cutline.formats.banks import read_bank
+from cutline.services.banks.items import read_fields, written_fields
 from tests.support.databases import on_both_databases
 from tests.support.exams import (
     adaptive_exam,
@@ -229,3 +233,13 @@ def test_the_templates_import_whole(api):
     for format in ("csv", "xlsx"):
         bank = upload_bank(api, api.get("/bank-template", params={"format": format}).content)
         assert (bank["item_count"], bank["skipped"], bank["warnings"]) == (5, [], [])
+
+
+def test_no_imported_item_changes_by_passing_through_the_editor(shared):
+    paths = [path for path in shared.glob("banks/*/*") if path.stat().st_size < 300_000]
+    found = []
+    for path in paths:
+        with suppress(InvalidInput):
+            found += read_bank(path.read_bytes(), path.name).items
+    assert len(found) > 80
+    assert [read_fields(written_fields(item)) for item in found] == found

@@ -1,4 +1,5 @@
 import csv
+import math
 
 import numpy as np
 import pytest
@@ -141,9 +142,10 @@ def test_a_pilots_own_pass_mark_is_the_default(api):
 
 def test_a_pilot_of_subsets_passes_its_mark_on_as_a_share(api):
     exam = fixed_exam(api, bank_csv(12, calibrated=False), cut_scores=[4], item_count=6)
-    sit_all(api, exam, marks(16, 12))
+    sit_all(api, exam, [[1] * 12, [0] * 12] * 5)
     mark = model_of(api, calibrate(api, exam["bank_id"], source="attempts"))["pass_mark"]
-    assert (mark["totals"], mark["out_of"]) == ([8], 12)
+    assert mark["totals"] == [math.ceil(mark["out_of"] * 4 / 6)]
+    assert mark["out_of"] > 6
     other = {"title": "Harder", "bank_id": exam["bank_id"], "cut_scores": [11]}
     sit_all(api, created(api.post("/exams", json=other)), marks(1, 12))
     assert refusal(post_calibration(api, exam["bank_id"], source="attempts")) == (

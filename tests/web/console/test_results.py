@@ -26,7 +26,7 @@ def test_an_officer_answers_an_appeal_on_accessible_pages(site, api, page):
     follow("Ann Lee")
     follow("Sums")
     follow("Correct the key of Q1")
-    page.get_by_label("2", exact=True).check()
+    page.get_by_label("B. 2").check()
     page.get_by_label("Reason").fill("Upheld on appeal.")
     follow("See what would change", "button", check=False)
     page.get_by_label("Lower it for Bob Ray").check()

@@ -13,11 +13,6 @@ def open_exam(api):
     return exam, f"/open/{exam['open_token']}"
 
 
-@pytest.fixture
-def client(site):
-    return site.client()
-
-
 def join(client, link, name="Examinee One", code=CODE):
     return send(client, client.get(link), {"name": name, "code": code})
 

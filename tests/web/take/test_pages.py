@@ -22,11 +22,6 @@ from tests.support.taking import (
 )
 
 
-@pytest.fixture
-def client(site):
-    return site.client()
-
-
 def state(api, attempt):
     return api.get(f"/attempts/{attempt['id']}").json()
 

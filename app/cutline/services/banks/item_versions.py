@@ -86,7 +86,7 @@ def add(conn: Connection, version: ItemVersion) -> None:
     stored = conn.scalars(select(media.c.digest).where(media.c.digest.in_(wanted)))
     if set(wanted) - set(stored):
         raise InvalidInput(
-            "The item shows a file that is not stored here. Upload the item in a zip with its files."
+            "The item shows a file that is not stored. Upload the item in a zip with its files."
         )
     add_version_rows(conn, [version_row(version)])
 

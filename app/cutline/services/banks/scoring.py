@@ -1,4 +1,4 @@
-"""Classify finished answer sheets with a stored calibration. Nothing is kept."""
+"""Classify finished answer sheets with a stored calibration. No result goes on record."""
 
 from typing import Literal
 

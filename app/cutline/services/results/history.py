@@ -17,6 +17,8 @@ from cutline.services.values import Value
 
 Kind = Literal["time_added", "reopened", "voided", "settled", "level_kept", "key_corrected"]
 
+_WITHHELD = {"reason": "Withheld, as it may give the key away."}
+
 
 class Revision(Result):
     stands: bool
@@ -52,10 +54,15 @@ def revisions(conn: Connection, attempt_id: str) -> list[Revision]:
     ]
 
 
-def actions(conn: Connection, attempt_id: str) -> list[Action]:
+def actions(conn: Connection, attempt_id: str, *, with_keys: bool) -> list[Action]:
+    """The reason for correcting a key is likely to name it."""
     query = select(*(attempt_actions.c[name] for name in Action.model_fields))
     query = query.where(attempt_actions.c.attempt_id == attempt_id).order_by(attempt_actions.c.id)
-    return [Action(**row._asdict()) for row in conn.execute(query)]
+    found = [Action(**row._asdict()) for row in conn.execute(query)]
+    return [
+        each if with_keys or each.action != "key_corrected" else each.model_copy(update=_WITHHELD)
+        for each in found
+    ]
 
 
 def note(

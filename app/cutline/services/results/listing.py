@@ -15,10 +15,16 @@ from cutline.services.values import Value
 
 Text = Annotated[str, Field(max_length=200)]
 
+FEW_PEOPLE = 1000
 AWAITS_DECISION = or_(attempts.c.status == "incomplete", attempts.c.review == "level_in_doubt")
 # Staff who try an exam out are no examinees.
 IS_EXAMINEE = examinees.c.realm != STAFF_REALM
-PEOPLE = attempts.join(enrolments).join(examinees)
+_THEIR_EXAMINEE = (
+    select(examinees.c.id)
+    .join_from(examinees, enrolments)
+    .where(enrolments.c.id == attempts.c.enrolment_id)
+)
+NOT_A_TRY_OUT = or_(~attempts.c.simulated, _THEIR_EXAMINEE.where(IS_EXAMINEE).exists())
 
 _STANDING = and_(
     results.c.attempt_id == attempts.c.id,
@@ -28,14 +34,15 @@ _STANDING = and_(
 SUMMARIES = select(
     *attempts.c["id", "exam_id", "status", "simulated", "answered", "review", "revision"],
     *attempts.c["started_at", "active_at", "deadline", "closed_at", "close_reason", "launch"],
-    attempts.c.reported_at,
     exams.c.title,
     exam_versions.c.number,
     enrolments.c.examinee_id,
     *examinees.c["identifier", "name", "email", "group_name", "verified", "erased_at"],
     results.c.outcome,
 ).select_from(
-    PEOPLE.join(exams, exams.c.id == attempts.c.exam_id)
+    attempts.join(enrolments)
+    .join(examinees)
+    .join(exams, exams.c.id == attempts.c.exam_id)
     .join(exam_versions, exam_versions.c.id == attempts.c.version_id)
     .outerjoin(results, _STANDING)
 )
@@ -102,31 +109,32 @@ def newest(
 def newest_rows(
     conn: Connection, wanted: AttemptFilter, cursor: str | None, limit: int
 ) -> Page[Row]:
-    # Ids first, so that only one page's rows are joined in full.
-    ids = filtered(select(attempts.c.id).select_from(PEOPLE), wanted)
-    page = newest_first(conn, ids, attempts.c.id, cursor, limit)
+    page = newest_first(conn, ids_of(conn, wanted), attempts.c.id, cursor, limit)
     return Page(_rows_of(conn, [row.id for row in page.rows]), page.next_cursor)
 
 
-def filtered(query: Query, wanted: AttemptFilter) -> Query:
+def ids_of(conn: Connection, wanted: AttemptFilter) -> Query:
+    """Ids alone, so that only one page's rows are joined to the other tables."""
     equal = {
-        attempts.c.exam_id: wanted.exam_id,
-        enrolments.c.examinee_id: wanted.examinee_id,
-        examinees.c.identifier: wanted.examinee,
-        attempts.c.status: wanted.status,
-        attempts.c.level: wanted.level,
-        attempts.c.review: wanted.review,
-        attempts.c.simulated: wanted.simulated,
-        attempts.c.close_call: wanted.close_call or None,
+        "exam_id": wanted.exam_id,
+        "status": wanted.status,
+        "level": wanted.level,
+        "review": wanted.review,
+        "simulated": wanted.simulated,
+        "close_call": wanted.close_call or None,
     }
-    tests = [column == value for column, value in equal.items() if value is not None]
+    tests = [attempts.c[name] == value for name, value in equal.items() if value is not None]
     if wanted.started:
         tests.append(attempts.c.status != "ready")
     if wanted.awaiting_decision:
         tests.append(AWAITS_DECISION)
+    known = {"id": wanted.examinee_id, "identifier": wanted.examinee}
+    person = [examinees.c[name] == value for name, value in known.items() if value is not None]
     if wanted.search:
-        tests.append(person_matches(wanted.search))
-    return query.where(IS_EXAMINEE, *tests)
+        person.append(person_matches(wanted.search))
+    if person:
+        tests.append(_sat_by(conn, and_(*person)))
+    return select(attempts.c.id).where(NOT_A_TRY_OUT, *tests)
 
 
 def person_matches(search: str) -> ColumnElement[bool]:
@@ -141,7 +149,7 @@ def summary_of(row: Row) -> AttemptSummary:
     """`row` comes from `SUMMARIES`."""
     columns = row._asdict()
     take = columns.pop
-    outcome, revision, _ = take("outcome"), take("revision"), take("reported_at")
+    outcome, revision = take("outcome"), take("revision")
     return AttemptSummary(
         exam_title=take("title"),
         exam_version=take("number"),
@@ -153,6 +161,15 @@ def summary_of(row: Row) -> AttemptSummary:
         metadata=Launch.model_validate_json(take("launch")).metadata,
         **columns,
     )
+
+
+def _sat_by(conn: Connection, person: ColumnElement[bool]) -> ColumnElement[bool]:
+    """A few people are best found first; with many, a page fills sooner from the attempts."""
+    found = conn.scalars(select(examinees.c.id).where(person).limit(FEW_PEOPLE + 1)).all()
+    if len(found) > FEW_PEOPLE:
+        return _THEIR_EXAMINEE.where(person).exists()
+    theirs = select(enrolments.c.id).where(enrolments.c.examinee_id.in_(found))
+    return attempts.c.enrolment_id.in_(theirs)
 
 
 def _rows_of(conn: Connection, attempt_ids: list[str]) -> list[Row]:

@@ -51,11 +51,12 @@ def finished_since(
 ) -> Page[AttemptSummary]:
     """Oldest first. Call `line_up` beforehand."""
     place = attempts.c.reported_at
-    query = listing.filtered(listing.SUMMARIES, wanted)
+    query = listing.ids_of(conn, wanted).add_columns(place)
     query = query.where(place >= min(max(since, _moment(cursor or "0"), EPOCH), END_OF_TIME))
     rows = conn.execute(query.order_by(place).limit(limit + 1)).all()
     following = str((rows[limit].reported_at - EPOCH) // TICK) if len(rows) > limit else None
-    return Page([listing.summary_of(row) for row in rows[:limit]], following)
+    found = listing.named(conn, [row.id for row in rows[:limit]])
+    return Page([found[row.id] for row in rows[:limit]], following)
 
 
 def _moment(cursor: str) -> datetime:

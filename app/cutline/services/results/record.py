@@ -78,7 +78,8 @@ def record(conn: Connection, attempt_id: str, reader: Reader) -> Record:
     step in the probabilities, a small topic's score, two revisions' scores, or a staff note."""
     attempt = records.get(conn, attempt_id)
     timeline = timeline_of(conn, attempt, with_keys=reader == "author")
-    revisions, actions = history.revisions(conn, attempt_id), history.actions(conn, attempt_id)
+    revisions = history.revisions(conn, attempt_id)
+    actions = history.actions(conn, attempt_id, with_keys=reader == "author")
     for_staff = reader != "candidate"
     return Record(
         attempt=listing.get(conn, attempt_id),

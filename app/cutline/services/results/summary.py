@@ -13,11 +13,11 @@ from cutline.db.database import off_loop
 from cutline.db.statements import Query, Row
 from cutline.db.tables.attempts import attempts, steps
 from cutline.services.exams import exams
-from cutline.services.results.listing import IS_EXAMINEE, PEOPLE
+from cutline.services.results.listing import NOT_A_TRY_OUT
 from cutline.services.values import Value
 
 EXPOSURE_ATTEMPTS = 500
-EXPOSURE_ANSWERS = 8000
+EXPOSURE_ANSWERS = 5000
 MOST_SHOWN = 10
 
 
@@ -74,7 +74,7 @@ def only_simulated(conn: Connection, exam_id: str) -> bool:
 
 def _counted(query: Query, exam_id: str, simulated: bool) -> Query:
     query = query.where(attempts.c.exam_id == exam_id, attempts.c.simulated == simulated)
-    return query.select_from(PEOPLE).where(IS_EXAMINEE) if simulated else query
+    return query.where(NOT_A_TRY_OUT) if simulated else query
 
 
 def _tally(groups: Sequence[Row], column: str) -> Counter[Any]:

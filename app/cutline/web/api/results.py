@@ -94,7 +94,9 @@ async def list_revisions(context: Context, caller: Reader, attempt_id: str) -> L
 async def list_actions(context: Context, caller: Reader, attempt_id: str) -> Listing[Action]:
     """What staff did to the attempt and why, oldest first, on one page."""
     await context.db.read(listing.get, attempt_id)
-    return Listing(data=await context.db.read(history.actions, attempt_id), next_cursor=None)
+    with_keys = "manage" in caller.key.scopes
+    found = await context.db.read(history.actions, attempt_id, with_keys=with_keys)
+    return Listing(data=found, next_cursor=None)
 
 
 @router.get("/exams/{exam_id}/summary", responses=refusals(404))

@@ -89,12 +89,13 @@ async def calibrate_bank(visit: Author, bank_id: str, way: Way) -> Response:
     form = await Form.posted(visit.request)
     kind = _REQUESTS.get(way, CalibrateFromFile)
     with form.collecting_errors():
-        values = await _uploads(visit, form)
-        if kind is CalibrateFromFile and not (values.get("upload_id") or form["upload_id"]):
+        # Stored first, so that a refused form still has its files.
+        form.data = Form.showing({**form.data, **await _uploads(visit, form)}).data
+        if kind is CalibrateFromFile and not form["upload_id"]:
             raise InvalidInput("Choose a file.")
         typed = form.parse(_Typed)
-        values |= {"options": options_from(typed.model, typed.levels, typed.cut_scores)}
-        return await _start(visit, form.parse(kind, bank_id=bank_id, **values))
+        options = options_from(typed.model, typed.levels, typed.cut_scores)
+        return await _start(visit, form.parse(kind, bank_id=bank_id, options=options))
     return await _form_page(visit, bank_id, way, form)
 
 

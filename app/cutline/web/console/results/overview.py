@@ -16,10 +16,10 @@ router = APIRouter(prefix="/exams/{exam_id}/results")
 
 SHORT_LIST = 8
 VIEWS = {
-    "": ("Everyone who started", AttemptFilter(started=True)),
+    "": ("All started", AttemptFilter(started=True)),
     "open": ("In progress", AttemptFilter(status="open")),
     "finished": ("Finished", AttemptFilter(status="finished")),
-    "awaiting_decision": ("Awaiting a decision", AttemptFilter(awaiting_decision=True)),
+    "awaiting_decision": ("To decide", AttemptFilter(awaiting_decision=True)),
     "close_call": ("Close calls", AttemptFilter(close_call=True)),
     "more_questions": ("May answer more", AttemptFilter(review="more_questions")),
     "void": ("Void", AttemptFilter(status="void")),

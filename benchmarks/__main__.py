@@ -1,0 +1,15 @@
+"""Run every benchmark, or those named: `python -m benchmarks [NAME ...]`."""
+
+import os
+import subprocess
+import sys
+
+NAMES = ("engine", "calibration", "imports", "answers", "cohort", "features")
+
+for name in sys.argv[1:] or NAMES:
+    one_thread = dict.fromkeys(
+        ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"), "1"
+    )
+    subprocess.run(
+        [sys.executable, "-m", f"benchmarks.{name}"], env=os.environ | one_thread, check=True
+    )
