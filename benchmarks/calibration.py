@@ -1,13 +1,8 @@
-"""Time calibration beside PyPI's mirt on the same answers: `python -m benchmarks.calibration`.
+"""Time calibration beside PyPI's mirt on the same answers.
 
 Times are CPU time on one core. The contenders take turns, and each keeps its best round.
 With `--thin-levels`, it measures instead what a pilot with very few failing examinees costs.
 """
-
-import os
-
-for _threads in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"):
-    os.environ[_threads] = "1"
 
 import sys
 import time

@@ -1,9 +1,8 @@
-"""Time the engine beside mirt and catsim on the same work: `python -m benchmarks.engine`.
+"""Time the engine beside mirt and catsim on the same work.
 
 Times are CPU time on one core. The contenders take turns, and each keeps its best round.
 """
 
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -30,7 +29,6 @@ from cutline.workflows.studies.glas_vos import COMPENSATORY
 from cutline.workflows.studies.pools import adaptive_difficulties, gmat_like_pool, rasch_pool
 
 ROUNDS, LENGTH = 5, 30
-THREAD_SETTINGS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS")
 FISHER = parse_design(
     {
         "selection": {"rule": "fisher", "top": 1, "max_exposure": 1},
@@ -139,9 +137,6 @@ def compare(case: Case) -> list[str]:
 
 
 def main() -> None:
-    if any(os.environ.get(name) != "1" for name in THREAD_SETTINGS):  # read as libraries load
-        one_thread = os.environ | dict.fromkeys(THREAD_SETTINGS, "1")
-        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], one_thread)
     wanted = sys.argv[1:] or ["steps", "simulation"]
     cases = {"steps": step_cases, "simulation": simulation_cases}
     print_table(

@@ -29,7 +29,8 @@ def read(path):
 
 def test_the_calibration_and_its_table_hold_the_same_parameters(folder):
     result = run(
-        "calibrate pilot.csv -o c.json --model 2pl --cut-scores 5 --levels no,yes --table t.csv --json"
+        "calibrate pilot.csv -o c.json --model 2pl --cut-scores 5 --levels no,yes "
+        "--table t.csv --json"
     )
     assert list(json.loads(result.stdout)["level_counts"]) == ["no", "yes"]
     stored, table = read(folder / "c.json"), read(folder / "t.csv")

@@ -64,14 +64,15 @@ def test_the_banks_are_clean_and_their_keys_are_spread(name, fewest):
     [("placement test", "placement.csv", "Advanced"), ("skills test", "mastery.csv", "Pass")],
 )
 def test_a_browser_finishes_each_exam(demo, page, button, name, level):
-    by_text = {item.text: item for item in demo_bank(name).items}
+    items = demo_bank(name).items
+    by_text = {frozenset([item.text, *(o.text for o in item.options)]): item for item in items}
     page.goto(demo)
     page.get_by_role("button", name=button).click()
     page.get_by_role("button", name="Start the test").click()
     at_heading(page, "Question")
     while (position := page.locator("h1").inner_text()) != "You have finished":
         for question in page.locator(".question").all():
-            item = by_text[question.locator(".stem").inner_text()]
+            item = by_text[frozenset(question.locator(".rich").all_inner_texts())]
             for text in key_texts(item) if item.options else ():
                 question.get_by_label(text, exact=True).dispatch_event("click")
             if not item.options:

@@ -33,7 +33,8 @@ def first_item(bank, rule, steps=()):
 
 def test_the_gains_are_those_in_rudner_and_guos_second_table():
     bits = scores_after(procedure_for(rudner_table()), {"Q1": True}) / np.log(2)
-    assert bits[1:].round(2) == pytest.approx([0.13, 0.06])
+    # The paper's .13 is .61 − .48, both rounded. Unrounded they are .6098 and .4851.
+    assert bits[1:] == pytest.approx([0.1247, 0.0615], abs=5e-4)
 
 
 @pytest.mark.parametrize("kind", ["rasch", "rasch2", "rasch3"])
@@ -90,8 +91,8 @@ def test_expected_cost_falls_back_on_information_gain_where_it_is_flat():
 
 def test_discrimination_compares_the_two_likeliest_levels():
     rows = [(0.01, 0.5, 0.55), (0.3, 0.3, 0.9), (0.1, 0.4, 0.4)]
-    assert first_item(level_table(rows, "abc", (0.1, 0.45, 0.45)), "discrimination") == "Q2"
-    assert first_item(level_table(rows, "abc", (0.45, 0.45, 0.1)), "discrimination") == "Q1"
+    assert first_item(level_table(rows, tuple("abc"), (0.1, 0.45, 0.45)), "discrimination") == "Q2"
+    assert first_item(level_table(rows, tuple("abc"), (0.45, 0.45, 0.1)), "discrimination") == "Q1"
 
 
 def test_ability_rules_aim_at_the_estimate_or_at_the_cut():

@@ -133,7 +133,7 @@ def test_cheaper_items_make_longer_tests(kind):
         design = {"loss": {"item_cost": cost}, "stopping": {"min_items": 1}}
         procedure = procedure_for(random_bank(kind, 30), **design)
         lengths.append(simulate(procedure, simulated_cohort(procedure, 60)).length.mean())
-    assert 2 < lengths[0] < lengths[1] - 3
+    assert 2 < lengths[0] < lengths[1] / 1.5
 
 
 def test_confidence_stops_at_the_first_answer_that_reaches_the_threshold():

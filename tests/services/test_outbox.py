@@ -214,7 +214,7 @@ def test_workers_never_share_a_message_and_a_dead_worker_s_lease_runs_out(db, da
 def enrolments_locked(database_url):
     async def lock():
         connection = await asyncpg.connect(database_url)
-        await connection.execute("BEGIN; SELECT * FROM enrolments FOR UPDATE")
+        await connection.execute("BEGIN; SELECT * FROM enrolments FOR NO KEY UPDATE")
         return connection
 
     with start_blocking_portal() as portal:

@@ -23,11 +23,11 @@ def test_two_servers_started_at_once_migrate_once_and_act_as_one(postgres, tmp_p
                 db.write(lambda conn: conn.execute(seeded))
                 path = f"/exams/{exam['id']}/attempts"
                 attempt, steps = apis[-1].post(path, json={"examinee": examinee}).json(), []
-                for api in cycle(apis):
-                    if not attempt["step"]:
-                        return steps, attempt["result"]
+                turns = cycle(apis)
+                while attempt["step"]:
                     steps.append(attempt["step"])
-                    attempt = answer(api, attempt, lambda name: int(name[1:]) % 5 < 3)
+                    attempt = answer(next(turns), attempt, lambda name: int(name[1:]) % 5 < 3)
+                return steps, attempt["result"]
 
             for seed in range(3):
                 alone = transcript(f"alone-{seed}", seed, first)

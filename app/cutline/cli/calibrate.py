@@ -31,10 +31,6 @@ def _file(purpose: str) -> typer.models.OptionInfo:
     return option
 
 
-def comma_list(text: str | None) -> list[str] | None:
-    return None if text is None else [part.strip() for part in text.split(",")]
-
-
 @commands.command()
 def calibrate(
     responses: Annotated[
@@ -70,12 +66,10 @@ def calibrate(
     """Fit a calibration to a pilot's answers, and report on the items and the accuracy."""
     from cutline.formats.parameters import parameter_rows, write_calibration
     from cutline.formats.sheets import csv_chunks
-    from cutline.workflows.calibrate import CalibrationOptions
+    from cutline.workflows.calibrate_fitting import typed_options
 
     _check_outputs([output, table], [responses, items, anchor])
-    options = CalibrationOptions(
-        model=model, levels=comma_list(levels), cut_scores=comma_list(cut_scores), priors=priors
-    )
+    options = typed_options(levels, cut_scores, model, priors)
     done = _calibrated(responses, options, items, anchor, blanks, by_position)
     _write(output, write_calibration(done.calibration))
     if table and done.calibration.kind == "pooled":

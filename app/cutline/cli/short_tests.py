@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cutline.cli.calibrate import CutScores, Levels, comma_list
+from cutline.cli.calibrate import CutScores, Levels
 from cutline.cli.output import JsonFlag, print_json, print_table, progress_bar, warn
 from cutline.cli.simulate import BlanksOption
 from cutline.errors import InvalidInput
@@ -41,6 +41,7 @@ def short_tests(
 ) -> None:
     """Compare Rudner & Guo's method, the default and SPRT at the cut, after small pilots."""
     from cutline.formats.responses import read_responses
+    from cutline.workflows.calibrate_fitting import typed_options
     from cutline.workflows.studies import short_tests as study
 
     sheets = None
@@ -52,11 +53,10 @@ def short_tests(
         raise InvalidInput(
             "The simulated pools have their own levels: --levels and --cut-scores need --responses."
         )
+    typed = typed_options(levels, cut_scores)
     plan = study.Plan(pilot_size, pilots, examinees, wrong_levels, seed)
     with progress_bar("Piloting") as progress:
-        result = study.short_tests(
-            plan, sheets, comma_list(levels), comma_list(cut_scores), progress
-        )
+        result = study.short_tests(plan, sheets, typed.levels, typed.cut_scores, progress)
     if as_json:
         print_json(result.model_dump(mode="json"))
         return

@@ -89,8 +89,10 @@ def simulate(
         )
     believed, chosen = _calibration(calibration), _design(design)
     if responses:
+        from cutline.workflows.calibrate_fitting import typed_options
+
         answers = _responses(responses, items, blanks, by_position)
-        cuts = cut_scores.split(",") if cut_scores else None
+        cuts = typed_options(None, cut_scores).cut_scores
         trial = replayed_trial(believed, chosen, answers, cuts, examinees, seed)
     else:
         actual = _calibration(truth) if truth else None

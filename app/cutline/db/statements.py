@@ -31,6 +31,15 @@ def insert_new(conn: Connection, table: Table) -> Insert:
     return sqlite.insert(table).on_conflict_do_nothing()
 
 
+def locked(query: Query, of: Table | None = None, *, skip_locked: bool = False) -> Query:
+    """Hold the rows until the write ends. Lock an exam, then an enrolment, then its attempt.
+
+    This is FOR NO KEY UPDATE. PostgreSQL checks a row's foreign keys again when a transaction
+    changes it twice, so a plain FOR UPDATE on an enrolment would deadlock with a last answer.
+    """
+    return query.with_for_update(of=of, key_share=True, skip_locked=skip_locked)
+
+
 def lock_name(conn: Connection, name: str) -> None:
     """Hold a lock, for which there is no row, until the write ends."""
     if conn.dialect.name == "postgresql":  # a write on SQLite holds the only lock already

@@ -47,4 +47,5 @@ def uniforms(seeds: Seeds, purpose: Purpose, counters: Ints) -> Floats:
 def attempt_seeds(seed: int, examinees: Ints) -> Seeds:
     """The seed of each simulated examinee's attempt, as `advance` would take it."""
     root = np.array([seed % 2**64], dtype=np.uint64)
-    return random_bits(root, Purpose.EXAMINEE, examinees)[0] >> 1
+    seeds: Seeds = random_bits(root, Purpose.EXAMINEE, examinees)[0] >> 1
+    return seeds

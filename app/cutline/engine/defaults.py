@@ -66,14 +66,13 @@ def _ability(calibration: Calibration, design: Design) -> dict[str, Any]:
     if correlation is None:
         correlation = population.correlation if population and count > 1 else 0.0
     _check_correlation(correlation, count)
+    weights = _by_dimension("ability.weights", given.weights, names, [1.0] * count)
     return {
         "cuts": _cuts(calibration.cuts if given.cuts is None else given.cuts, names),
         "mean": _by_dimension("ability.mean", given.mean, names, mean),
         "sd": _by_dimension("ability.sd", given.sd, names, sd),
         "correlation": correlation,
-        "weights": _by_dimension("ability.weights", given.weights, names, [1.0] * count)
-        if names
-        else _check_names("ability.weights", given.weights, names),
+        "weights": weights if names else None,
     }
 
 

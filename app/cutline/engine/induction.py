@@ -46,7 +46,7 @@ class Induction:
         right = np.ascontiguousarray(self.chances[plan.items].transpose(1, 2, 0))
         counts, wrong = (right > 0).cumsum(axis=0), 1 - right  # places × axes × examinees
         reach = (counts.max(axis=2) + 1).tolist()
-        moving, may_stop = right.any(axis=2).tolist(), plan.may_stop.T
+        moving, may_stop = (right.max(axis=2) > 0).tolist(), plan.may_stop.T
         stoppers = may_stop.sum(axis=1).tolist()
         # Rows: each decision's loss, the mass, and the least loss from here on. Examinees last.
         ends = self._plan_ends(belief, plan, counts[-1], reach[-1])

@@ -59,7 +59,7 @@ def _lengths(stopping: Stopping, testlets: Testlets, in_sequence: bool) -> tuple
 
 
 def _round_up(lengths: Ints, wanted: int) -> int:
-    return int(lengths[min(np.searchsorted(lengths, wanted), len(lengths) - 1)])
+    return int(lengths.take(np.searchsorted(lengths, wanted), mode="clip"))
 
 
 def _longest_test(testlets: Testlets, in_sequence: bool) -> Ints:

@@ -178,7 +178,7 @@ def _edges(scale: Scale, dimension: int, finest: float, cells: int | None = None
     if cells is not None:
         counts[0] = np.clip(round(cells * counts[0] / counts.sum()), 2, cells - 2)
         counts[1] = cells - counts[0]
-    pieces = [np.linspace(*marks[k : k + 2], count + 1)[1:] for k, count in enumerate(counts)]
+    pieces = [np.linspace(marks[k], marks[k + 1], count + 1)[1:] for k, count in enumerate(counts)]
     return mean + sd * np.interp(np.concatenate([marks[:1], *pieces]), position, fine)  # type: ignore[no-any-return]
 
 

@@ -54,7 +54,7 @@ class Scale:
 
     def _chance(self, logits: Floats, items: Ints) -> Floats:
         floors = self.floors[items]
-        return floors + (self.ceilings[items] - floors) * expit(logits)  # type: ignore[no-any-return]
+        return floors + (self.ceilings[items] - floors) * expit(logits)
 
     def information(self, abilities: Floats) -> Floats:
         """Fisher information on one dimension: P′² / (P (1 − P))."""
@@ -62,7 +62,7 @@ class Scale:
         span = (self.ceilings - self.floors)[:, None]
         chance = self.floors[:, None] + span * logistic
         gradient = self.slopes * span * logistic * (1 - logistic)
-        return gradient**2 / np.maximum(chance * (1 - chance), 1e-12)  # type: ignore[no-any-return]
+        return gradient**2 / np.maximum(chance * (1 - chance), 1e-12)
 
     def deciding_ability(self, abilities: Floats) -> Floats:
         """The one number that sets the level: the ability, or the margin over the cuts."""

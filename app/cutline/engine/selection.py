@@ -131,12 +131,11 @@ class _Aimed:
 
 def _aim(design: Design, model: Model, testlets: Testlets, scale: Scale) -> _Aimed:
     rule, mean, sd = design.selection.rule, scale.mean[0], scale.sd[0]
-    targets = mean + sd * np.linspace(-4, 4, AIMING_POINTS)
-    if rule == "fisher_at_cut":
-        targets = scale.cuts[0]
+    estimates = mean + sd * np.linspace(-4, 4, AIMING_POINTS)
+    targets = scale.cuts[0] if rule == "fisher_at_cut" else estimates
     if rule == "nearest_difficulty":
         distances = np.abs(scale.logits(targets[:, None]) / (np.abs(scale.slopes) + 1e-9))
-        table = 1 / (1 + testlets.mean(distances.T))
+        table: Floats = 1 / (1 + testlets.mean(distances.T))
     else:
         table = testlets.mean(scale.information(targets[:, None]).T)
     estimate: Callable[[State, Belief], Floats]

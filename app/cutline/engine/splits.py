@@ -20,7 +20,7 @@ Count = TypeVar("Count", int, Ints)
 
 def first_row(items: Count) -> Count:
     """Where `running_scores` puts the distribution after this many items."""
-    return items * (items + 1) // 2  # type: ignore[return-value]
+    return items * (items + 1) // 2
 
 
 def running_scores(chances: Floats) -> Floats:
@@ -177,4 +177,4 @@ def _by_axis(model: Model, members: Ints, shape: tuple[int, ...]) -> list[Floats
 def _basis(distributions: Sequence[Floats]) -> Floats:
     curves = np.vstack([each.reshape(-1, each.shape[2]) for each in distributions])
     _, strengths, basis = np.linalg.svd(curves, full_matrices=False)
-    return basis[strengths > 1e-4 * strengths[0]]
+    return basis.compress(strengths > 1e-4 * strengths[0], axis=0)

@@ -63,7 +63,7 @@ def classify_sheets(procedure: Procedure, responses: Responses) -> list[Verdict 
         answered = (scores != NOT_GIVEN).any(axis=1).tolist()
         results += [
             verdict if any_ else None for verdict, any_ in zip(found, answered, strict=True)
-        ]  # type: ignore[arg-type]
+        ]
     return results
 
 

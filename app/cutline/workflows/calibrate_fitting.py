@@ -1,5 +1,6 @@
 """From a file's responses and the user's options to a fit, or to a refusal that says why not."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -41,6 +42,24 @@ class CalibrationOptions(BaseModel):
     levels: list[str] | None = None  # lowest first
     cut_scores: list[str] | None = None  # totals such as "117", or shares such as "70%"
     priors: bool = True
+
+
+def typed_options(
+    levels: str | None, cut_scores: str | None, model: ModelName | None = None, priors: bool = True
+) -> CalibrationOptions:
+    """From a command or a REST form, with commas between the levels and between the cut scores."""
+    names, cuts = ([part.strip() for part in (t or "").split(",")] for t in (levels, cut_scores))
+    if re.fullmatch(r"\d+,\d+ ?%", (cut_scores or "").strip()):
+        raise InvalidInput(
+            f"“{','.join(cuts)}” may be one pass mark or two. Write a decimal with a point, "
+            "as 62.5%, or two marks as 50%, 75%."
+        )
+    return CalibrationOptions(
+        model=model,
+        levels=names if any(names) else None,
+        cut_scores=cuts if any(cuts) else None,
+        priors=priors,
+    )
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ import pytest
 
 from cutline.engine.analysis.dif import group_differences
 from cutline.engine.analysis.duplicates import worded_alike
-from cutline.engine.analysis.items import analyse_items
+from cutline.engine.analysis.items import Content, analyse_items
 from cutline.engine.calibration.pilot import Pilot
 from cutline.engine.calibration.posterior import Sheets
 from cutline.engine.calibration.rasch import fit_rasch
@@ -12,9 +12,9 @@ from cutline.formats.responses import read_responses
 from tests.support.pilots import Bank, responses_of
 
 
-def analyse(responses):
+def analyse(responses, contents=None):
     calibration = fit_rasch(Pilot(responses.items, responses.scores)).calibration
-    return analyse_items(responses, calibration, {})
+    return analyse_items(responses, calibration, contents or {})
 
 
 def flagged(findings):
@@ -74,8 +74,8 @@ def test_a_miskeyed_easy_item_is_found_in_a_small_pilot():
     _, scores = bank.sit(60)
     choices = np.where(scores == 1, 0, bank.generator.integers(1, 4, scores.shape))
     scores[:, 0] = choices[:, 0] == 2
-    findings = analyse(responses_of(scores, choices=choices, options=(tuple("ABCD"),) * 30))
-    assert with_code(findings, "wrong_key") == ["Q0"]
+    responses = responses_of(scores, choices=choices, options=(tuple("ABCD"),) * 30)
+    assert with_code(analyse(responses, {"Q0": Content(key=("C",))}), "wrong_key") == ["Q0"]
 
 
 def test_an_unfair_item_is_flagged_and_a_weaker_group_alone_is_not():

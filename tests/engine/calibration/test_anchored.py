@@ -45,7 +45,8 @@ def test_an_abler_cohort_moves_neither_the_scale_nor_the_cuts(model):
     # Taken at face value, this cohort would make every item look 0.15 easier.
     errors = shares_right(new) - first.mean(axis=0)
     assert abs(errors[:40].mean()) < 0.03
-    assert abs(errors[40:].mean()) < (0.07 if model == "proportions" else 0.03)
+    # The mean of ten new items has a standard error of 0.014.
+    assert abs(errors[40:].mean()) < (0.07 if model == "proportions" else 0.045)
 
 
 def test_a_trial_item_joins_its_dimension_on_the_anchors_scale():

@@ -43,12 +43,13 @@ def test_pooled_curves_are_nearer_the_truth_than_each_items_own_answers():
     ability, scores = bank.sit(100)
     calibration = fit_pooled(pilot_of(scores, pass_or_fail(ability > 0))).calibration
     nodes = np.array(calibration.nodes.ability)
-    errors = (
-        np.array([item.p for item in calibration.items])
-        - bank.chances(nodes * ability.std() + ability.mean()).T
-    )
-    # A share of 50 answers, as in one level of the paper's table, is off by about 0.065.
-    assert np.sqrt(np.mean(errors**2 @ calibration.nodes.prior)) < 0.06
+    truth = bank.chances(nodes * ability.std() + ability.mean())
+    errors = np.array([item.p for item in calibration.items]) - truth.T
+    passed = ability > 0
+    table = np.where(nodes[:, None] > 0, scores[passed].mean(axis=0), scores[~passed].mean(axis=0))
+    own_errors = (table - truth).T
+    pooled, own = (np.mean(each**2 @ calibration.nodes.prior) for each in (errors, own_errors))
+    assert pooled < own / 3
 
 
 def test_wrongly_recorded_levels_are_reported_and_do_not_move_the_cut():

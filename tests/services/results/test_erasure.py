@@ -45,7 +45,7 @@ def test_erasure_leaves_nothing_personal_in_any_table_and_ends_the_links(site):
     created(api.post("/webhooks", json={"name": "Records", "url": f"{site.url}/healthz"}))
     people = f"/console/exams/{exam['id']}/people"
     site.staff().submit(people, files={"file": ("class.csv", ROSTER)}).raise_for_status()
-    site.staff().submit(people, typed="zq-77, Zoë Quixote").raise_for_status()
+    site.staff().submit(people, typed="Zoë Quixote").raise_for_status()
     launch = {"metadata": {"crm": "crm-9"}, "return_url": "https://lms.example.org/zq"}
     first, other = (
         ok(api.post(f"/exams/{exam['id']}/attempts", json=body))

@@ -57,7 +57,7 @@ def test_a_key_and_an_answer_file_calibrate_after_plain_questions(site, api):
     rows = choices(scores)
     rows[0][int(scores[0].argmin())] = ""
     form = f"{bank.url}/calibrate/file"
-    order = send(staff, form, sheet(rows, "col"), cut_scores="25")
+    order = send(staff, form, sheet(rows, "col"), cut_scores="25 right")
     blanks = send(staff, order.url, **hidden_fields(order))
     assert "same order" in order.text
     assert "empty cell" in blanks.text
@@ -66,7 +66,9 @@ def test_a_key_and_an_answer_file_calibrate_after_plain_questions(site, api):
     no_mark = send(staff, form, **hidden_fields(refused))
     assert no_mark.status_code == 422
     assert not any(re.search(r"--[a-z]{4}\w*\b(?!:)", p.text) for p in (order, blanks, no_mark))
-    report = send(staff, form, **hidden_fields(refused), cut_scores="12")
+    unclear = send(staff, form, **hidden_fields(refused), cut_scores="12")
+    assert "Write 12% for the one, or 12 right for the other" in unclear.text
+    report = send(staff, form, **hidden_fields(refused), cut_scores="12 right")
     calibration = api.get(report.url.path.removeprefix("/console")).json()
     assert calibration["report"]["level_counts"]["pass"] == (scores.sum(axis=1) >= 12).sum()
     assert f"/console/exams/new?calibration_id={calibration['id']}" in report.text

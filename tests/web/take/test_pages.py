@@ -187,8 +187,8 @@ def test_the_result_page_tells_only_what_the_settings_allow(api, client):
 
 
 def test_a_close_call_is_said_plainly(api, client):
-    rows = [f"Q{n},What is {n} + 1?,{n + 1},0,-1,-2,A,0.2,0.8" for n in range(1, 21)]
-    bank = "\n".join(["item,question,A,B,C,D,answer,p_fail,p_pass", *rows])
+    rows = [f"Q{n},What is {n} + 1?,{n + 1},0,-1,-2,A,yes,0.2,0.8" for n in range(1, 21)]
+    bank = "\n".join(["item,question,A,B,C,D,answer,shuffle,p_fail,p_pass", *rows])
     design = {"stopping": {"rule": "fixed", "max_items": 10}, "loss": {"false_pass": 3}}
     page = client.get(start(api, adaptive_exam(api, bank, design=design))["url"])
     for number in range(10):

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
-from cutline.db.statements import Query, Row, one
+from cutline.db.statements import Query, Row, locked, one
 from cutline.db.tables.attempts import attempts, results
 from cutline.db.tables.attempts import steps as step_table
 from cutline.db.tables.exams import enrolments, examinees, exams
@@ -27,8 +27,8 @@ ATTEMPTS = (
 )
 _BY_ID = ATTEMPTS.where(attempts.c.id == bindparam("key"))
 _BY_TOKEN = ATTEMPTS.where(attempts.c.token == bindparam("key"))
-_LOCKED_BY_ID = _BY_ID.with_for_update(of=attempts, key_share=True)
-_LOCKED_BY_TOKEN = _BY_TOKEN.with_for_update(of=attempts, key_share=True)
+_LOCKED_BY_ID = locked(_BY_ID, attempts)
+_LOCKED_BY_TOKEN = locked(_BY_TOKEN, attempts)
 _CHANGE = attempts.update().where(attempts.c.id == bindparam("key"))
 
 _STEPS_OF = select(step_table).where(step_table.c.attempt_id == bindparam("key"))
@@ -67,7 +67,7 @@ def lock_by_token(conn: Connection, token: str) -> Attempt:
 def lock_all(conn: Connection, attempt_ids: list[str], version_id: str) -> list[str]:
     """Lock those that are still on this version, in an order that all lockers share."""
     query = select(*attempts.c["id", "version_id"]).where(attempts.c.id.in_(attempt_ids))
-    rows = conn.execute(query.order_by(attempts.c.id).with_for_update(key_share=True))
+    rows = conn.execute(locked(query.order_by(attempts.c.id)))
     return [row.id for row in rows if row.version_id == version_id]
 
 

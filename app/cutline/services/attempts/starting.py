@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from cutline.db.columns import new_id
-from cutline.db.statements import Row, one
+from cutline.db.statements import Row, locked, one
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.exams import enrolments, exams
 from cutline.errors import Conflict
@@ -121,7 +121,7 @@ def _check_attempts_left(conn: Connection, enrolment_id: str) -> None:
 def _enrolment(conn: Connection, enrolment_id: str, *, lock: bool = False) -> Row:
     query = select(enrolments, *exams.c["version_id", "delivery"]).join_from(enrolments, exams)
     query = query.where(enrolments.c.id == enrolment_id)
-    return one(conn, query.with_for_update(of=enrolments) if lock else query, "enrolment")
+    return one(conn, locked(query, enrolments) if lock else query, "enrolment")
 
 
 def _current(conn: Connection, enrolment_id: str, now: datetime) -> Attempt | None:

@@ -1,6 +1,5 @@
 """Calibrate a bank: from a file, from the attempts at its exams, or from judged difficulties."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -20,7 +19,7 @@ from cutline.services.results.responses import stored_responses
 from cutline.services.values import Value
 from cutline.services.work import uploads
 from cutline.services.work.run import Run
-from cutline.workflows.calibrate import CalibrationOptions, ModelName, calibrate, judge
+from cutline.workflows.calibrate import CalibrationOptions, calibrate, judge
 from cutline.workflows.calibrate_report import Report
 
 Versions = Mapping[str, ItemVersion]
@@ -43,19 +42,6 @@ class CalibrateFromFile(_FromAnswers, AnswerFile):
 class CalibrateFromAttempts(_FromAnswers):
     exam_id: str | None = None  # by default, all of the bank's
     afresh: bool = False  # do not take an adaptive exam's calibration as the anchor
-
-
-def options_from(model: ModelName | None, levels: str, cut_scores: str) -> CalibrationOptions:
-    """Options as they are typed, with commas between the levels and between the cut scores."""
-    if re.fullmatch(r"\d+,\d+ ?%", cut_scores.strip()):
-        raise InvalidInput(
-            f"“{cut_scores.strip()}” may be one pass mark or two. Write a decimal with a point, "
-            "as 62.5%, or two marks as 50%, 75%."
-        )
-    names, cuts = ([part.strip() for part in text.split(",")] for text in (levels, cut_scores))
-    return CalibrationOptions(
-        model=model, levels=names if any(names) else None, cut_scores=cuts if any(cuts) else None
-    )
 
 
 def calibrate_from_file(run: Run, request: CalibrateFromFile) -> CalibrationDetail:

@@ -175,7 +175,9 @@ def _store(
     run.report(0.75)
     run.write_in_batches(banks.add_listing_rows, rows)
 
-    calibration = file.calibration and calibrations.new(run, file.calibration, versions, filename)
+    calibration = (
+        calibrations.new(run, file.calibration, versions, filename) if file.calibration else None
+    )
     calibration_id = run.db.write(_make_visible, bank, listing_id, calibration, run.stamp)
     run.write_in_batches(lambda conn, names: _unlist(conn, bank.listing_id, names), before)
     return calibration_id

@@ -93,10 +93,16 @@ def read_fields(fields: ItemFields) -> Item:
 
 def written_fields(item: Item) -> ItemFields:
     cells = fields_of(item)
-    options = [cells.pop(option.id, "") for option in item.options]
+    # An empty option that the file had keeps its place, since the key names options by letter.
+    letters = (
+        OPTION_IDS[: OPTION_IDS.index(max(o.id for o in item.options)) + 1] if item.options else ()
+    )
+    options = [cells.pop(letter, "") for letter in letters]
     flags = {flag: flag in cells for flag in _FLAGS}
     # Not validated: a file may hold longer texts than a form may.
-    return ItemFields.model_construct(None, **{**cells, **flags, "options": options})
+    return ItemFields.model_construct(None).model_copy(
+        update={**cells, **flags, "options": options}
+    )
 
 
 def line_of(listed: Listed) -> ItemLine:

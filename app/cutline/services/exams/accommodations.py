@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 from sqlalchemy import Connection, select
 
-from cutline.db.statements import one
+from cutline.db.statements import locked, one
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.exams import enrolments
 from cutline.services.access import audit
@@ -36,7 +36,7 @@ def set_accommodations(
 ) -> None:
     """Set the person's totals; None keeps one. A running attempt's deadline moves with them."""
     this = enrolments.c.id == enrolment_id
-    before = one(conn, select(enrolments).where(this).with_for_update(), "enrolment")
+    before = one(conn, locked(select(enrolments).where(this)), "enrolment")
     minutes = before.extra_minutes if extra_minutes is None else extra_minutes
     retakes = before.extra_attempts if extra_attempts is None else extra_attempts
     if (minutes, retakes) == (before.extra_minutes, before.extra_attempts):

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import Field
 from sqlalchemy import Connection, func, select
 
-from cutline.db.statements import PAGE_SIZE, Page, newest_first
+from cutline.db.statements import PAGE_SIZE, Page, Query, newest_first
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.banks import bank_items, banks, calibrations
 from cutline.db.tables.exams import enrolments, exam_versions, examinees, exams
@@ -85,7 +85,7 @@ def summaries(
 
 def counts(conn: Connection, exam_ids: Sequence[str] | None = None) -> dict[str, Counts]:
     """By exam, without the staff's own tries."""
-    every = select(
+    every: Query = select(
         *attempts.c["exam_id", "status"], func.count(), func.count().filter(AWAITS_DECISION)
     ).group_by(*attempts.c["exam_id", "status"])
     # Counting all from the index and taking off these few is far quicker than a join.

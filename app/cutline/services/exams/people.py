@@ -7,7 +7,7 @@ from datetime import datetime
 from pydantic import Field
 from sqlalchemy import Connection, exists, select
 
-from cutline.db.statements import PAGE_SIZE, Page, Row, one
+from cutline.db.statements import PAGE_SIZE, Page, Row, locked, one
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.exams import enrolments, examinees, exams
 from cutline.errors import Conflict
@@ -108,8 +108,8 @@ def new_link(conn: Connection, exam_id: str, enrolment_id: str, stamp: Stamp) ->
 
 def remove(conn: Connection, exam_id: str, enrolment_id: str, stamp: Stamp) -> None:
     """Withdraw an invitation. Whoever has started stays on record."""
-    conn.execute(select(enrolments.c.id).filter_by(id=enrolment_id).with_for_update())
-    conn.execute(_ATTEMPTS.where(attempts.c.enrolment_id == enrolment_id).with_for_update())
+    conn.execute(locked(select(enrolments.c.id).filter_by(id=enrolment_id)))
+    conn.execute(locked(_ATTEMPTS.where(attempts.c.enrolment_id == enrolment_id)))
     place = get(conn, exam_id, enrolment_id)
     if place.attempts_used or not place.invited:
         raise Conflict(

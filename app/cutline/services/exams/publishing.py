@@ -93,7 +93,7 @@ def _store_first(
 def _store_next(
     conn: Connection, exam_id: str, request: PublishExam, bank_id: str, draft: Draft, stamp: Stamp
 ) -> None:
-    before = settings.locked(conn, exam_id)
+    before = settings.lock(conn, exam_id)
     if before.bank_id != bank_id:
         raise InvalidInput("A new version must use the same bank as the exam.")
     add_version(conn, exam_id, request, draft, stamp)

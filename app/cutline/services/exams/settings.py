@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pydantic import ConfigDict, Field
 from sqlalchemy import Connection, bindparam, select
 
-from cutline.db.statements import Row, one
+from cutline.db.statements import Row, locked, one
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.exams import enrolments
 from cutline.db.tables.exams import exams as exam_table
@@ -42,15 +42,15 @@ class ExamChanges(Value):
     )
 
 
-def locked(conn: Connection, exam_id: str) -> Exam:
+def lock(conn: Connection, exam_id: str) -> Exam:
     this = select(exam_table.c.id).filter_by(id=exam_id)
-    one(conn, this.with_for_update(key_share=True), "exam")
+    one(conn, locked(this), "exam")
     return exams.get(conn, exam_id)
 
 
 def change(conn: Connection, exam_id: str, changes: ExamChanges, stamp: Stamp) -> Exam:
     """Running attempts gain any time that the change gives, and lose none."""
-    exam = locked(conn, exam_id)
+    exam = lock(conn, exam_id)
     before = exam.delivery
     delivery = checked(Delivery, dict(before) | changes.delivery.model_dump(exclude_unset=True))
     delivery.check_levels(exam.levels)
@@ -75,7 +75,7 @@ def set_open_link(conn: Connection, exam_id: str, on: bool, stamp: Stamp) -> Exa
 
 
 def close_now(conn: Connection, exam_id: str, end_running: bool, stamp: Stamp) -> Exam:
-    exam = locked(conn, exam_id)
+    exam = lock(conn, exam_id)
     window = exam.delivery.window(stamp.now)
     if window != "closed":
         opens_at = exam.delivery.opens_at
@@ -107,9 +107,9 @@ def _running(conn: Connection, exam_id: str, now: datetime) -> list[Row]:
         .join_from(attempts, enrolments)
         .where(attempts.c.exam_id == exam_id, attempts.c.status == "open")
         .order_by(attempts.c.id)
-        .with_for_update(of=attempts, key_share=True)
     )
-    return [row for row in conn.execute(query) if not row.deadline or now <= row.deadline + GRACE]
+    rows = conn.execute(locked(query, attempts))
+    return [row for row in rows if not row.deadline or now <= row.deadline + GRACE]
 
 
 def _set_deadlines(conn: Connection, deadlines: Mapping[str, datetime | None]) -> None:

@@ -4,7 +4,7 @@ only to whoever holds an administrator's one-time link."""
 import json
 from datetime import datetime
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection
 
 from cutline.db.database import Database
@@ -23,7 +23,7 @@ PURPOSE = "register_lms"
 
 
 class Invitation(Value):
-    name: Name
+    name: Name = Field(examples=["College Moodle"])
 
 
 class Offer(BaseModel):

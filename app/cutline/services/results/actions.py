@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 from sqlalchemy import Connection, select
 
-from cutline.db.statements import Row, one
+from cutline.db.statements import Row, locked, one
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.exams import enrolments, examinees
 from cutline.errors import Conflict, InvalidInput
@@ -172,7 +172,7 @@ def _may_reopen(attempt: Attempt, found: Standing) -> bool:
 def _locked(conn: Connection, attempt_id: str, stamp: Stamp) -> tuple[Row, Attempt]:
     """The enrolment is locked before the attempt, as everywhere."""
     query = select(enrolments, examinees.c.erased_at).join(examinees).join(attempts)
-    query = query.where(attempts.c.id == attempt_id).with_for_update(of=enrolments)
+    query = locked(query.where(attempts.c.id == attempt_id), enrolments)
     enrolment = one(conn, query, "attempt")
     return enrolment, closing.close_if_lapsed(conn, attempt_id, stamp.now)
 

@@ -6,7 +6,7 @@ import re
 from pydantic_core import to_json
 from sqlalchemy import Column, ColumnElement, Connection, Text, cast, or_, select
 
-from cutline.db.statements import Row, one
+from cutline.db.statements import Row, locked, one
 from cutline.db.tables.attempts import attempts, steps
 from cutline.db.tables.exams import enrolments, examinees
 from cutline.db.tables.reviews import attempt_actions, corrections
@@ -30,11 +30,11 @@ SHORTEST_MENTION = 4
 def erase(conn: Connection, examinee_id: str, stamp: Stamp) -> None:
     """Erasing someone again changes nothing."""
     this = examinees.c.id == examinee_id
-    person = one(conn, select(examinees).where(this).with_for_update(), "examinee")
+    person = one(conn, locked(select(examinees).where(this)), "examinee")
     if person.erased_at:
         return
     theirs = select(enrolments.c.id).where(enrolments.c.examinee_id == examinee_id)
-    enrolment_ids = conn.scalars(theirs.order_by(enrolments.c.id).with_for_update()).all()
+    enrolment_ids = conn.scalars(locked(theirs.order_by(enrolments.c.id))).all()
     sat = select(attempts.c.id).where(attempts.c.enrolment_id.in_(enrolment_ids))
     for attempt_id in conn.scalars(sat.order_by(attempts.c.id)).all():
         _erase_attempt(conn, records.lock(conn, attempt_id), stamp)

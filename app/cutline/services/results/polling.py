@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, select
 
-from cutline.db.statements import Page, insert_new
+from cutline.db.statements import Page, insert_new, locked
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.reviews import polled
 from cutline.errors import InvalidInput
@@ -21,20 +21,20 @@ TICK = timedelta(microseconds=1)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
 
-_NEW = (
+# One that is locked is being changed, and a later poll finds it.
+_NEW = locked(
     select(*attempts.c["id", "closed_at"])
     .where(attempts.c.reported_at.is_(None), attempts.c.closed_at.is_not(None))
     .order_by(attempts.c.closed_at)
-    .limit(PER_WRITE)
-    # One that is locked is being changed, and a later poll finds it.
-    .with_for_update(skip_locked=True, key_share=True)
+    .limit(PER_WRITE),
+    skip_locked=True,
 )
 
 
 def line_up(conn: Connection, now: datetime) -> bool:
     """Give new results their places, and say whether more are waiting."""
     conn.execute(insert_new(conn, polled), {"id": 1, "until": EPOCH})
-    until = conn.execute(select(polled.c.until).with_for_update()).scalar_one()
+    until = conn.execute(locked(select(polled.c.until))).scalar_one()
     places = []
     for row in conn.execute(_NEW).all():
         until = max(row.closed_at, until + TICK)

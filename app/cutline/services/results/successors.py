@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection, exists, or_, select
 
 from cutline.db.columns import new_id
-from cutline.db.statements import Row, one
+from cutline.db.statements import Row, locked, one
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.banks import bank_items
 from cutline.db.tables.banks import item_versions as item_version_table
@@ -211,7 +211,7 @@ def _add_successor(conn: Connection, version: Version, name: str, stamp: Stamp) 
     columns = exam_versions.c["exam_id", "request", "figures", "warnings"]
     old = one(conn, select(*columns).where(exam_versions.c.id == version.id), "version")
     exam = exams.c.id == old.exam_id
-    current_id = conn.execute(select(exams.c.version_id).where(exam).with_for_update()).scalar_one()
+    current_id = conn.execute(locked(select(exams.c.version_id).where(exam))).scalar_one()
     form, warnings = version.blueprint.form, old.warnings
     if isinstance(form, Adaptive) and name in form.dropped:
         warnings = [

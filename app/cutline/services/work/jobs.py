@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
 from cutline.db.columns import new_id
-from cutline.db.statements import Row, one
+from cutline.db.statements import Row, locked, one
 from cutline.db.tables.work import jobs
 from cutline.errors import CutlineError, Unavailable
 from cutline.services.access.audit import Stamp
@@ -72,7 +72,7 @@ def any_queued(conn: Connection) -> bool:
 
 
 def claim(conn: Connection, now: datetime) -> Job | None:
-    row = conn.execute(_QUEUED.with_for_update(skip_locked=True)).first()
+    row = conn.execute(locked(_QUEUED, skip_locked=True)).first()
     if row is None:
         return None
     running = {"status": "running", "lease_until": now + LEASE}

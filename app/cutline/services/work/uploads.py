@@ -25,7 +25,8 @@ def add_chunk(
 
 def filename_of(conn: Connection, upload_id: str) -> str | None:
     """None once the file has expired."""
-    return conn.scalar(select(upload_chunks.c.filename).filter_by(upload_id=upload_id, number=0))
+    first = select(upload_chunks.c.filename).filter_by(upload_id=upload_id, number=0)
+    return conn.scalars(first).first()
 
 
 def chunk(conn: Connection, upload_id: str, number: int) -> bytes:

@@ -13,7 +13,6 @@ from cutline.services.banks.calibrating import (
     CalibrateFromAttempts,
     CalibrateFromDifficulty,
     CalibrateFromFile,
-    options_from,
 )
 from cutline.services.banks.calibrations import CalibrationSummary, FileFormat
 from cutline.services.banks.reports import CalibratedItem, CalibrationDetail, Shown
@@ -25,6 +24,7 @@ from cutline.web.context import Context, Runtime
 from cutline.web.downloads import described, download
 from cutline.web.jobs import LARGEST_UPLOAD, run_job, send_file, store_upload
 from cutline.workflows.calibrate import ModelName
+from cutline.workflows.calibrate_fitting import typed_options
 from cutline.workflows.score import Scores
 
 router = APIRouter(tags=["Calibrations"])
@@ -166,7 +166,7 @@ async def score_sheets(
 
 async def _request(context: Runtime, bank_id: str, form: CalibrationForm) -> BaseModel:
     _refuse_unused(form)
-    options = options_from(form.model, form.levels, form.cut_scores)
+    options = typed_options(form.levels, form.cut_scores, form.model)
     if form.source == "difficulty":
         return CalibrateFromDifficulty(bank_id=bank_id, options=options)
     levels_id = await store_upload(context, form.levels_file) if form.levels_file else None

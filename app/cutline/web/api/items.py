@@ -4,6 +4,7 @@ from asyncio import to_thread
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Path, Query, Response
+from pydantic import Field
 
 from cutline.items.item import ItemType
 from cutline.services.banks import item_versions, items
@@ -24,7 +25,7 @@ ItemName = Annotated[str, Path(description="The item's name.")]
 
 
 class ItemStateChange(Value):
-    state: Literal["active", "retired"]
+    state: Literal["active", "retired"] = Field(examples=["retired"])
 
 
 @router.get("/banks/{bank_id}/items", responses=refusals(404))

@@ -55,5 +55,5 @@ def adaptive_difficulties(
     centres = np.array(list(product(np.linspace(-1, 1, 5), repeat=dimensions)))
     centres = centres.repeat(3 if dimensions == 3 else 4, axis=0).ravel()
     if testlet_size == 1:
-        return generator.standard_normal(len(centres)).tolist()
-    return generator.normal(centres, np.sqrt(0.2)).tolist()
+        return [*map(float, generator.standard_normal(len(centres)))]
+    return [*map(float, generator.normal(centres, np.sqrt(0.2)))]

@@ -10,17 +10,16 @@ from cutline.services.banks.calibrating import (
     CalibrateFromAttempts,
     CalibrateFromDifficulty,
     CalibrateFromFile,
-    options_from,
 )
 from cutline.services.banks.reports import CalibrationDetail
-from cutline.services.values import Value
 from cutline.services.work import uploads
 from cutline.web.console.banks.file_questions import plain, question_page, with_answer
 from cutline.web.console.forms import Form
+from cutline.web.console.pass_marks import read_cut_scores, read_levels, written_cut_scores
 from cutline.web.console.visit import Author, Visit
 from cutline.web.console.waiting import job_of, progress_page, submit
 from cutline.web.jobs import LARGEST_UPLOAD, store_upload
-from cutline.workflows.calibrate import ModelName
+from cutline.workflows.calibrate import CalibrationOptions
 
 router = APIRouter(prefix="/banks")
 
@@ -30,12 +29,6 @@ _REQUESTS: dict[Way, type[CalibrateFromDifficulty]] = {
     "attempts": CalibrateFromAttempts,
     "difficulty": CalibrateFromDifficulty,
 }
-
-
-class _Typed(Value):
-    model: ModelName | None = None
-    levels: str = ""
-    cut_scores: str = ""
 
 
 @router.get("/calibrating/{job_id}")
@@ -93,8 +86,11 @@ async def calibrate_bank(visit: Author, bank_id: str, way: Way) -> Response:
         form.data = Form.showing({**form.data, **await _uploads(visit, form)}).data
         if kind is CalibrateFromFile and not form["upload_id"]:
             raise InvalidInput("Choose a file.")
-        typed = form.parse(_Typed)
-        options = options_from(typed.model, typed.levels, typed.cut_scores)
+        options = form.parse(
+            CalibrationOptions,
+            levels=read_levels(form["levels"]) or None,
+            cut_scores=read_cut_scores(form["cut_scores"], in_percent=False) or None,
+        )
         return await _start(visit, form.parse(kind, bank_id=bank_id, options=options))
     return await _form_page(visit, bank_id, way, form)
 
@@ -116,9 +112,12 @@ async def _start(visit: Visit, request: CalibrateFromDifficulty) -> Response:
 
 def _form_of(asked: CalibrateFromDifficulty) -> Form:
     options = asked.options
-    lists = {"levels": options.levels, "cut_scores": options.cut_scores}
-    typed = {name: ", ".join(parts or ()) for name, parts in lists.items()}
-    return Form.showing(dict(asked) | typed | {"model": options.model})
+    typed = {
+        "model": options.model,
+        "levels": ", ".join(options.levels or ()),
+        "cut_scores": written_cut_scores(options.cut_scores or (), in_percent=False),
+    }
+    return Form.showing(dict(asked) | typed)
 
 
 async def _form_page(visit: Visit, bank_id: str, way: Way, form: Form) -> Response:

@@ -1,13 +1,11 @@
 """Between the forms for a new exam or version, and the requests that they stand for."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from starlette.datastructures import FormData
 
 from cutline.engine.calibration.levels import level_names, totals_needed
-from cutline.errors import InvalidInput
 from cutline.services.exams.content import Content
 from cutline.services.exams.delivery import Delivery
 from cutline.services.exams.designing import CompareDesigns
@@ -16,11 +14,11 @@ from cutline.services.exams.publishing import PublishExam
 from cutline.services.values import Name, Value
 from cutline.web.console.exams import design_fields
 from cutline.web.console.forms import Form
+from cutline.web.console.pass_marks import read_cut_scores, read_levels, written_cut_scores
 from cutline.workflows.advice import parse_goal
 
 PRICES = ("loss.false_pass", "loss.false_fail", "loss.matrix")
 MISTAKES = {"false_pass": "loss.false_pass", "false_fail": "loss.false_fail"}
-_CUT_SCORE = re.compile(r"([\d.]+)\s*(%|right)?")
 _PLAIN = {"bank_id", "calibration_id", "preset", "trial_rate", "item_count", "marking"}
 
 
@@ -40,7 +38,7 @@ def form_of(content: Content, **others: object) -> Form:
         **values,
         **content.model_dump(include=_PLAIN),
         "levels": "\n".join(levels),
-        "cut_scores": ", ".join(map(_written, content.cut_scores)),
+        "cut_scores": written_cut_scores(content.cut_scores, in_percent=True),
         "mistake": plain or ("own" if prices else "equal"),
         **others,
     }
@@ -51,7 +49,7 @@ def form_of(content: Content, **others: object) -> Form:
 def fixed_request(form: Form, bank_size: int) -> PublishExam | None:
     """None where the form has errors, which are then on it."""
     _check_title(form)
-    cuts, levels, delivery = _cut_scores(form), _levels(form), time_limit(form)
+    cuts, levels, delivery = _cut_scores(form), read_levels(form["levels"]), time_limit(form)
     if form["pilot"] and cuts:
         form.errors["pilot"] = "Clear the pass mark, or untick this."
     elif not (form["pilot"] or cuts):
@@ -80,7 +78,7 @@ def adaptive_request(form: Form, needs_pass_mark: bool) -> CompareDesigns | None
     cuts, values = _cut_scores(form), design_fields.read(form)
     if needs_pass_mark and not (cuts or form["ability.cuts"].strip()):
         form.errors.setdefault("cut_scores", "Enter the pass mark. Cutline never guesses one.")
-    if levels := _levels(form):
+    if levels := read_levels(form["levels"]):
         with form.collecting_errors("levels"):
             values["levels"] = level_names(len(levels), levels)
     if form["goal"].strip():
@@ -114,34 +112,7 @@ def _check_title(form: Form) -> None:
         form.parse(_Titled)
 
 
-def _levels(form: Form) -> list[str]:
-    text = form["levels"].strip()
-    names = text.splitlines() if "\n" in text else re.split("[,;]", text)
-    return [name.strip() for name in names if name.strip()]
-
-
 def _cut_scores(form: Form) -> Sequence[str]:
     with form.collecting_errors("cut_scores"):
-        return _read_cut_scores(form["cut_scores"].strip())
+        return read_cut_scores(form["cut_scores"], in_percent=True)
     return []
-
-
-def _read_cut_scores(text: str) -> list[str]:
-    """A bare number is a percentage, and "117 right" a total."""
-    if re.fullmatch(r"\d+,\d\d+\s*%?", text):
-        raise InvalidInput(
-            f"'{text}' may be one mark or two. Write {text.replace(',', '.')} for one, or "
-            f"{text.replace(',', ', ')} for two."
-        )
-    text = re.sub(r"(?<=\d),(?=\d(?!\d))", ".", text)
-    if re.sub(r"[,;\s]", "", _CUT_SCORE.sub("", text)):
-        raise InvalidInput("Write the pass mark as a percentage, such as 70.")
-    cuts = _CUT_SCORE.findall(text)
-    if small := [number for number, unit in cuts if not unit and re.match(r"0?\.\d", number)]:
-        raise InvalidInput(f"The pass mark is a percentage: write 70 for 70%, not {small[0]}.")
-    return [number if unit == "right" else f"{number}%" for number, unit in cuts]
-
-
-def _written(cut_score: float | str) -> str:
-    text = f"{cut_score:g}" if isinstance(cut_score, float) else cut_score.strip()
-    return text.removesuffix("%").strip() if text.endswith("%") else f"{text} right"

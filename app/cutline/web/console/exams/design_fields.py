@@ -28,7 +28,7 @@ class DesignField:
 
 def values_of(design: Design | None) -> dict[str, str]:
     """The keys that `design` sets, as they are typed."""
-    values = {}
+    values: dict[str, str] = {}
     given = (design or Design()).model_dump(mode="json", exclude_unset=True, exclude_none=True)
     for name, value in given.items():
         keys = (
