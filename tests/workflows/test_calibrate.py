@@ -115,3 +115,12 @@ def test_judging_needs_difficulties_and_a_pass_mark_and_is_provisional():
         judge(items, CalibrationOptions())
     with pytest.raises(InvalidInput, match="`difficulty` column"):
         judge(items[:1], HALF)
+
+
+def test_the_full_tests_own_agreement_is_that_of_two_sittings():
+    bank = Bank(40)
+    ability, first = bank.sit(4000)
+    second = bank.generator.random(first.shape) < bank.chances(ability)
+    agreement = ((first.sum(axis=1) >= 20) == (second.sum(axis=1) >= 20)).mean()
+    report = calibrate(responses_of(first[:400]), CalibrationOptions(cut_scores=["20"])).report
+    assert report.full_test_agreement == pytest.approx(agreement, abs=0.025)

@@ -173,6 +173,10 @@ def _print_report(report: "Report", output: Path) -> None:
         print_table("Levels", ("Level", "Examinees"), report.level_counts.items())
     if report.figures:
         _print_figures(f"The default design, {report.figures_basis}", report.figures)
+    if agreement := report.full_test_agreement:
+        print(
+            f"For comparison, two full-length tests would agree about {agreement:.0%} of the time."
+        )
     flagged = sorted(report.items, key=lambda item: not item.withheld)
     rows = [
         (

@@ -35,7 +35,8 @@ _NUDGES = ((0.05, 0.05), (0.1, 0.1), (1.0, 0.0), (0.0, 0.0))
 # In standard errors, so that a design still meets its goal on other examinees.
 _MARGIN = 1.0
 # A limit on one kind of error is not to be met by making the other kind half of the time.
-_MOST_OF_THE_OTHER, _FAIR_FOR_THE_OTHER = 0.5, 0.25
+_MOST_OF_THE_OTHER, _FAIR_FOR_THE_OTHER = 0.5, 0.2
+_LONGER_TESTS = (0.7, 0.85)  # in effort
 
 _NUMBER = r"(?<![\d.])(\d{1,4}(?:\.\d+)?)"
 _PHRASES = {
@@ -271,11 +272,12 @@ class _Search:
         effort = _effort_of(self.base.loss.item_cost)
         lean = self.best_lean(effort)
         if len(self.goal.model_dump(exclude_none=True)) == 1:
-            # A lone limit is met within the usual lengths, where that can be done.
-            figures = self.figures(effort, lean)
-            if max(figures.false_pass, figures.false_fail) > _FAIR_FOR_THE_OTHER:
-                effort = max(effort, _USUAL_LIMITS_UP_TO)
-                lean = self.best_lean(effort)
+            # A lone limit is met by asking more, rather than by making the other mistake often.
+            for longer in _LONGER_TESTS:
+                figures = self.figures(effort, lean)
+                unfair = max(figures.false_pass, figures.false_fail) > _FAIR_FOR_THE_OTHER
+                if unfair and longer > effort:
+                    effort, lean = longer, self.best_lean(longer)
             if self.meets(effort, lean):
                 return effort, lean
         lean = self.best_lean(self.best_effort(lean))

@@ -22,8 +22,10 @@ from cutline.engine import (
 from cutline.engine.analysis.dif import FEWEST_IN_A_GROUP, comparable_groups
 from cutline.engine.analysis.findings import ItemFindings
 from cutline.engine.arrays import Progress, part_of
+from cutline.engine.calibration.boundaries import shares_by_total
 from cutline.engine.calibration.levels import UNKNOWN
 from cutline.engine.calibration.pilot import with_parameters
+from cutline.engine.calibration.views import curves_of
 from cutline.engine.parameters import Calibration
 from cutline.engine.responses import Responses
 from cutline.errors import InvalidInput
@@ -46,6 +48,8 @@ class Report(BaseModel):
     figures: Summary | None
     # Cross-validated: on real examinees outside the fit. Simulated: on the model's own.
     figures_basis: Literal["cross-validated", "simulated"] | None
+    # For comparison: how often two full-length tests, marked by the cut scores, would agree.
+    full_test_agreement: float | None = None
     items: list[ItemFindings]
     left_out: list[str] = []  # items without answers
     log_likelihood: float | None = None
@@ -82,6 +86,7 @@ def build_report(
         level_counts=dict(zip(truth.names, truth.counts.tolist(), strict=True)) if truth else {},
         figures=figures,
         figures_basis="cross-validated" if tested else "simulated" if figures else None,
+        full_test_agreement=_full_test_agreement(calibration),
         items=[
             finding.model_copy(update={"withheld": item.withheld})
             for finding, item in zip(findings, calibration.items, strict=True)
@@ -89,6 +94,19 @@ def build_report(
         left_out=list(left_out),
         log_likelihood=fitting.fit.log_likelihood if fitting else None,
     )
+
+
+def _full_test_agreement(calibration: Calibration) -> float | None:
+    """The chance of the same level on two tests like the whole bank, averaged over ability."""
+    mark = calibration.pass_mark
+    if not mark or calibration.method not in ("pooled", "rasch", "2pl", "3pl"):
+        return None
+    if len(calibration.dimensions) > 1:
+        return None
+    counted = set(mark.items)
+    curves = curves_of(calibration, [item for item in calibration.items if item.item in counted])
+    shares = shares_by_total(curves.p, mark.totals, mark.out_of)
+    return float(curves.prior @ (shares**2).sum(axis=1))
 
 
 def _warnings(
