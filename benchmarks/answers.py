@@ -10,14 +10,14 @@ from typing import Any
 
 import uvloop
 
-from benchmarks.stage import DATABASES, Stage, on_one_core, option_chosen, staged
+from benchmarks.stage import DATABASES, Stage, option_chosen, staged_on_one_core
 from benchmarks.wire import Connection
 from cutline.cli.output import print_table
 
 CONNECTIONS = 64
 ATTEMPTS_EACH = 4
-HEALTH_CHECKS_EACH = 300
-ROUNDS = 3
+HEALTH_CHECKS_EACH = 150
+ROUNDS = 7
 TARGETS = {"sqlite": "1/9", "postgresql": "1/14"}
 
 
@@ -75,10 +75,10 @@ async def one_round(stage: Stage, number: int) -> tuple[float, float]:
 
 
 def measure(database: str) -> list[str]:
-    with staged(database) as stage, on_one_core(stage.server):
+    with staged_on_one_core(database) as stage:
         rounds = [uvloop.run(one_round(stage, number)) for number in range(ROUNDS)]
     health, answers = map(median, zip(*rounds, strict=True))
-    ratio = f"1/{health / answers:.1f}"
+    ratio = f"1/{median(health / answers for health, answers in rounds):.1f}"
     return [database, f"{answers:,.0f}", f"{health:,.0f}", ratio, TARGETS[database]]
 
 

@@ -1,4 +1,4 @@
-"""A cohort in the browser flow without JavaScript, which takes two requests for each answer.
+"""A cohort in the browser flow. An answer takes one request, or two without JavaScript.
 
 Examinees start within 30 s and answer every 10 s. Each wait runs from the moment that the
 examinee was due to act until the next page has arrived, so a stalled server cannot hide its stall.
@@ -23,14 +23,19 @@ from benchmarks.stage import DATABASES, Stage, option_chosen, staged
 from benchmarks.wire import Connection
 from cutline.cli.output import print_table
 from cutline.clock import utc_now
+from cutline.db.columns import new_id
 from cutline.db.database import connect
 from cutline.services.attempts import starting
 from cutline.services.attempts.enrolling import Person
 
 ARRIVAL_SECONDS = 30
 THINKING_SECONDS = 10
-STORED_ANSWERS = 1_000_000
+SECONDS = 60
+WORKERS = 2
+STORED_ATTEMPTS = 100_000
 FORM = "Content-Type: application/x-www-form-urlencoded\r\n"
+SCRIPT = f"{FORM}Prefer: return=representation\r\n"
+ACTION = re.compile(rb'id="step" method="post" action="([^"]+)"')
 QUESTION = re.compile(rb"answer to question (\d+)")
 
 
@@ -40,14 +45,14 @@ class Tally:
     errors: int = 0
 
 
-async def sit(port: int, token: str, due: float, end: float, tally: Tally) -> None:
+async def sit(port: int, headers: str, token: str, due: float, end: float, tally: Tally) -> None:
     chance = random.Random(token)
     ability = chance.uniform(0.3, 0.9)
     method, path, body, pause = "GET", f"/take/{token}", "", 1
     await asyncio.sleep(due - time.monotonic())
     connection = await Connection.open(port)
     while True:
-        reply = await connection.ask(method, path, FORM, body)
+        reply = await connection.ask(method, path, headers, body)
         if reply.location:
             path = reply.location
             reply = await connection.ask("GET", path)
@@ -56,6 +61,7 @@ async def sit(port: int, token: str, due: float, end: float, tally: Tally) -> No
         if method == "GET":
             method, path = "POST", f"{path}/start"
         elif asked := QUESTION.search(reply.body):
+            path = ACTION.findall(reply.body)[0].decode()
             option = option_chosen(int(asked[1]), chance.random() < ability)
             body, pause = f"q{path.rpartition('/')[2]}-1={option}", THINKING_SECONDS
         else:
@@ -66,20 +72,20 @@ async def sit(port: int, token: str, due: float, end: float, tally: Tally) -> No
     connection.close()
 
 
-async def cohort(port: int, tokens: list[str], seconds: float) -> Tally:
+async def cohort(port: int, headers: str, tokens: list[str], seconds: float) -> Tally:
     tally, chance, began = Tally(), random.Random(0), time.monotonic() + 1
     arrivals = ((token, began + chance.uniform(0, ARRIVAL_SECONDS - 1)) for token in tokens)
-    sittings = (sit(port, token, due, began + seconds, tally) for token, due in arrivals)
+    sittings = (sit(port, headers, token, due, began + seconds, tally) for token, due in arrivals)
     tally.errors += sum(map(bool, await asyncio.gather(*sittings, return_exceptions=True)))
     return tally
 
 
-def generate(port: int, tokens: list[str], seconds: float) -> Tally:
-    return uvloop.run(cohort(port, tokens, seconds))
+def generate(port: int, headers: str, tokens: list[str], seconds: float) -> Tally:
+    return uvloop.run(cohort(port, headers, tokens, seconds))
 
 
 def invite(stage: Stage, count: int) -> list[str]:
-    people = [Person(f"{count}-{number}") for number in range(count)]
+    people = [Person(new_id()) for _ in range(count)]
     with connect(stage.database_url) as db:
         views = db.write(
             lambda conn: [
@@ -93,12 +99,12 @@ def invite(stage: Stage, count: int) -> list[str]:
 def measure(
     stage: Stage,
     count: int,
-    seconds: float,
+    headers: str,
     meanwhile: Callable[[Stage, threading.Event], None] | None = None,
 ) -> list[str]:
     tokens, ended = invite(stage, count), threading.Event()
     with ProcessPoolExecutor(1) as generator:
-        running = generator.submit(generate, stage.server.port, tokens, seconds)
+        running = generator.submit(generate, stage.server.port, headers, tokens, SECONDS)
         running.add_done_callback(lambda _: ended.set())
         if meanwhile:
             meanwhile(stage, ended)
@@ -113,14 +119,15 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     rows = []
     for database in sys.argv[1:] or DATABASES:
-        with staged(database) as stage:
-            past_exam = history.fill(stage, STORED_ANSWERS)
-            rows.append([database, "none", *measure(stage, 5000, 70)])
-            busy = measure(stage, 2000, 70, staff_work.repeating(past_exam))
-            rows.append([database, "calibrate, import, export", *busy])
+        with staged(database, "--workers", str(WORKERS)) as stage:
+            past_exam = history.fill(stage, STORED_ATTEMPTS)
+            rows.append([database, "usual", *measure(stage, 5000, SCRIPT)])
+            busy = measure(stage, 2000, SCRIPT, staff_work.repeating(past_exam))
+            rows.append([database, "staff work", *busy])
+            rows.append([database, "no script", *measure(stage, 5000, FORM)])
     print_table(
-        f"One worker, with {STORED_ANSWERS:,} answers stored: milliseconds for each page",
-        ["Database", "Staff work", "Examinees", "Pages", "Errors", "p50", "p99", "Most", "MB"],
+        f"{WORKERS} workers, with {STORED_ATTEMPTS:,} attempts stored: milliseconds for each page",
+        ["Database", "Case", "Examinees", "Pages", "Errors", "p50", "p99", "Most", "MB"],
         rows,
     )
 

@@ -14,19 +14,18 @@ from tests.support.exams import created, put_step, start
 ORIGINALS = 50
 
 
-def fill(stage: Stage, answers: int) -> str:
-    """Return the id of a new exam that has about this many answers."""
+def fill(stage: Stage, attempts_wanted: int) -> str:
+    """Return the id of a new exam with this many attempts, which average over ten answers."""
     same = {name: stage.exam[name] for name in ("title", "calibration_id", "design")}
-    exam, chance, answered = created(stage.api.post("/exams", json=same)), random.Random(0), 0
+    exam, chance = created(stage.api.post("/exams", json=same)), random.Random(0)
     for number in range(ORIGINALS):
         attempt, ability = start(stage.api, exam, f"past-{number}"), chance.uniform(0.3, 0.9)
         while attempt["step"]:
             name = attempt["step"]["items"][0]["item"]
             option = option_chosen(int(name[1:]), chance.random() < ability)
             attempt = put_step(stage.api, attempt, answers={name: option}).json()
-        answered += attempt["answered"]
     with connect(stage.database_url) as db:
-        db.write(_copy, exam["id"], answers // answered)
+        db.write(_copy, exam["id"], attempts_wanted // ORIGINALS - 1)
     return str(exam["id"])
 
 

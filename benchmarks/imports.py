@@ -1,4 +1,4 @@
-"""Time `read_bank` on generated banks: python benchmarks/imports.py [ITEMS ...]"""
+"""Time `read_bank` on generated banks."""
 
 import random
 import sys

@@ -27,8 +27,13 @@ class Stage:
     exam: dict[str, Any]
 
     def peak_megabytes(self) -> float:
-        status = Path(f"/proc/{self.server.process.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+        """Of the largest web worker. Job processes are told apart by their low priority."""
+        parent = self.server.process.pid
+        children = map(int, Path(f"/proc/{parent}/task/{parent}/children").read_text().split())
+        usual = os.getpriority(os.PRIO_PROCESS, parent)
+        workers = [parent, *(c for c in children if os.getpriority(os.PRIO_PROCESS, c) == usual)]
+        statuses = (Path(f"/proc/{worker}/status").read_text() for worker in workers)
+        return max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
 
 
 def calibrated_bank(count: int) -> str:
@@ -63,13 +68,14 @@ def staged(database: str, *options: str) -> Iterator[Stage]:
 
 
 @contextmanager
-def on_one_core(server: Server) -> Iterator[None]:
-    """Keep the server's threads on the first core, and this process on the others."""
+def staged_on_one_core(database: str) -> Iterator[Stage]:
+    """The server has the first core. PostgreSQL and the load generator share the others."""
     cores = sorted(os.sched_getaffinity(0))
-    for thread in Path(f"/proc/{server.process.pid}/task").iterdir():
-        os.sched_setaffinity(int(thread.name), cores[:1])
     os.sched_setaffinity(0, cores[1:] or cores)
     try:
-        yield
+        with staged(database) as stage:
+            for thread in Path(f"/proc/{stage.server.process.pid}/task").iterdir():
+                os.sched_setaffinity(int(thread.name), cores[:1])
+            yield stage
     finally:
         os.sched_setaffinity(0, cores)

@@ -1,5 +1,6 @@
 """The command's entry point."""
 
+import io
 import os
 import sys
 
@@ -39,6 +40,8 @@ def main() -> None:
     # The engine's matrices are small: more BLAS threads only take cores from other workers.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names in any script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
     except CutlineError as error:

@@ -27,4 +27,4 @@ def serve(
         setup = db.write(setup_link, utc_now())
     invitation = "Create the first administrator at" if setup else "The console is at"
     print(f"{invitation} {settings.address(host, port)}{setup or '/console'}", flush=True)
-    server.serve(settings, host, port, workers, "cutline.web.app:create_app")
+    server.serve(settings, host, port, workers, "cutline.web.app:create_worker_app")

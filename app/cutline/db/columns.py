@@ -1,8 +1,10 @@
 """Column types that behave the same on SQLite and PostgreSQL."""
 
+import json
 import secrets
 import time
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import DateTime, Dialect, MetaData, Text, TypeDecorator
 
@@ -16,6 +18,14 @@ metadata = MetaData(
         "pk": "pk_%(table_name)s",
     }
 )
+
+
+_DECODER = json.JSONDecoder()
+
+
+def from_json(text: str) -> Any:
+    """`json.loads` less its checks for padding, which cost more than reading a step's marks."""
+    return _DECODER.raw_decode(text)[0]
 
 
 def new_id() -> str:
@@ -53,4 +63,5 @@ class Moment(TypeDecorator[datetime]):
         return value and value.astimezone(UTC).replace(tzinfo=None)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=UTC)
+        # Several times faster than `replace`, and every answer reads dozens.
+        return value and datetime.combine(value, value.time(), UTC)

@@ -1,11 +1,11 @@
-"""The two ways to run a service: `read` and `write`, each one transaction."""
+"""The ways to run a service: `read` and `write`, each one transaction, and `glance`."""
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from anyio import from_thread
 from anyio.from_thread import BlockingPortal, start_blocking_portal
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 class Backend(Protocol):
     async def read(self, work: Callable[[Connection], T]) -> T: ...
+    async def glance(self, work: Callable[[Connection], T]) -> T: ...
     async def write(self, work: Callable[[Connection], T]) -> T: ...
     async def close(self) -> None: ...
     def outage(self, error: Exception) -> str | None:
@@ -32,6 +33,7 @@ class Backend(Protocol):
 class Database:
     def __init__(self, url: str, connections: int = 10) -> None:
         self._backend = _backend(url, connections)
+        self._unstarted: dict[Hashable, asyncio.Task[Any]] = {}
 
     async def read(
         self, service: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -39,6 +41,32 @@ class Database:
         """Run `service` on one snapshot."""
         with self._refusals():
             return await self._backend.read(lambda conn: service(conn, *args, **kwargs))
+
+    async def glance(
+        self, service: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """A cheaper `read` with no snapshot, for a few lookups by key that need not agree."""
+        with self._refusals():
+            return await self._backend.glance(lambda conn: service(conn, *args, **kwargs))
+
+    async def shared_glance(self, service: Callable[[Connection, str], T], key: str) -> T:
+        """One glance for all who ask the same before it starts, so nobody gets a stale answer."""
+
+        def started(conn: Connection) -> T:
+            del self._unstarted[service, key]
+            return service(conn, key)
+
+        async def look() -> T:
+            try:
+                return await self.glance(started)
+            finally:
+                if self._unstarted.get((service, key)) is asyncio.current_task():
+                    del self._unstarted[service, key]
+
+        if (service, key) not in self._unstarted:
+            self._unstarted[service, key] = asyncio.create_task(look())
+        shared: asyncio.Task[T] = self._unstarted[service, key]
+        return await asyncio.shield(shared)
 
     async def write(
         self, service: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -115,7 +143,7 @@ def connect(url: str) -> Iterator[BlockingDatabase]:
 
 
 def off_loop(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """Compute inside a service without stalling the event loop, where PostgreSQL's services run."""
+    """Compute inside a service without stalling the event loop, on which most of them run."""
     if in_greenlet():
         return await_(asyncio.to_thread(work, *args, **kwargs))
     return work(*args, **kwargs)

@@ -7,6 +7,8 @@ import asyncpg
 from sqlalchemy import Connection, exc
 from sqlalchemy.ext.asyncio import create_async_engine
 
+from cutline.db.columns import from_json
+
 T = TypeVar("T")
 
 WAIT_SECONDS = 10
@@ -25,11 +27,17 @@ class Postgresql:
             max_overflow=0,
             pool_timeout=WAIT_SECONDS,
             hide_parameters=True,
+            json_deserializer=from_json,
         )
         self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
+        self._glancer = self._writer.execution_options(isolation_level="AUTOCOMMIT")
 
     async def read(self, work: Callable[[Connection], T]) -> T:
         async with self._reader.connect() as conn:
+            return await conn.run_sync(work)
+
+    async def glance(self, work: Callable[[Connection], T]) -> T:
+        async with self._glancer.connect() as conn:
             return await conn.run_sync(work)
 
     async def write(self, work: Callable[[Connection], T]) -> T:

@@ -3,9 +3,20 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Executable, Insert, Select, Table, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Insert,
+    Select,
+    Table,
+    UpdateBase,
+    func,
+    select,
+)
 from sqlalchemy import Row as TypedRow
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -24,9 +35,26 @@ class Page(Generic[T]):
     next_cursor: str | None
 
 
+class Together:
+    """Changes to different rows, sent to PostgreSQL as one statement to save round trips."""
+
+    def __init__(self, first: UpdateBase, *others: UpdateBase) -> None:
+        self._each = (first, *others)
+        self._combined = first.add_cte(*(other.cte() for other in others))
+
+    def execute(self, conn: Connection, **parameters: object) -> None:
+        for statement in [self._combined] if conn.dialect.name == "postgresql" else self._each:
+            conn.execute(statement, parameters)
+
+
 def insert_new(conn: Connection, table: Table) -> Insert:
     """An insert that passes over rows which are there already."""
-    if conn.dialect.name == "postgresql":
+    return _insert_new(conn.dialect.name, table)
+
+
+@cache
+def _insert_new(dialect: str, table: Table) -> Insert:
+    if dialect == "postgresql":
         return postgresql.insert(table).on_conflict_do_nothing()
     return sqlite.insert(table).on_conflict_do_nothing()
 

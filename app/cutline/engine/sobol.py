@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy.special import expit, logit
 
 from cutline.engine.arrays import Floats
@@ -20,10 +21,8 @@ LOGISTIC_WIDTH = 0.62  # a little wider than the standard normal, with heavier t
 
 
 def sobol_points(dimensions: int, count: int) -> Floats:
-    from scipy.stats import qmc  # slow to import, and few exams need it
-
     bits = 30
-    plain = qmc.Sobol(dimensions, scramble=False, bits=bits).random(count) * 2**bits
+    plain = scipy.stats.qmc.Sobol(dimensions, scramble=False, bits=bits).random(count) * 2**bits
     # Scrambled by our own digital shift, so that no release of scipy changes a stored decision.
     shift = random_bits(np.zeros(1, np.uint64), Purpose.SCRAMBLE, np.arange(dimensions))
     return ((plain.astype(np.uint64) ^ (shift >> (64 - bits))) + 0.5) / 2**bits  # type: ignore[no-any-return]

@@ -1,6 +1,8 @@
 """Put the app together."""
 
 import asyncio
+import gc
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import datetime
@@ -14,9 +16,10 @@ from cutline.db.database import Database
 from cutline.paths import STATIC
 from cutline.settings import Settings, read_settings
 from cutline.web import housekeeping, problems
-from cutline.web.api import operations
+from cutline.web.api import attempts, operations
 from cutline.web.api.description import add_description
 from cutline.web.api.idempotency import KeepReplies
+from cutline.web.api.router import PREFIX
 from cutline.web.api.router import router as api
 from cutline.web.api.webhooks import outgoing
 from cutline.web.console.router import router as console
@@ -26,6 +29,17 @@ from cutline.web.limits import LinkLimit, SizeLimit
 from cutline.web.lti.router import router as lti
 from cutline.web.monitoring import Monitored
 from cutline.web.take.router import router as take
+
+
+def create_worker_app() -> FastAPI:
+    """The app, for a process that does nothing else."""
+    app = create_app()
+    # Walking every imported module for garbage would stall all examinees for a tenth of a second.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 100)
+    sys.setswitchinterval(0.001)  # a thread that reads for staff gives way to examinees sooner
+    return app
 
 
 def create_app(
@@ -62,6 +76,8 @@ def create_app(
     app.add_middleware(Monitored)
     problems.add_handlers(app)
     app.include_router(operations.router)
+    # Routers are tried in order, and answers are by far the commonest request.
+    app.include_router(attempts.router, prefix=PREFIX)
     app.include_router(take)
     app.include_router(api)
     app.include_router(console)

@@ -1,17 +1,17 @@
 """Render templates."""
 
 import hashlib
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping
 from datetime import datetime
 from functools import cache
 from gettext import NullTranslations
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cutline.paths import STATIC, TEMPLATES
+from cutline.web.quick_templates import QuickEnvironment
 
 
 @cache
@@ -36,14 +36,8 @@ def _percent(share: float | None) -> str:
     return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
-class _Templates(Environment):
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """A plain dict: copying Jinja's chain of them is a large part of drawing a small page."""
-        return {**self.globals, **d} if d else self.globals
-
-
 def new_environment(translations: NullTranslations) -> Environment:
-    environment = _Templates(
+    environment = QuickEnvironment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from cutline.engine.arrays import Floats
 from cutline.engine.calibration.posterior import Sheets
@@ -27,7 +27,9 @@ def worded_alike(texts: Sequence[str]) -> dict[int, int]:
         ]
     if not cells:
         return {}
-    holds = csr_array((np.ones(len(cells)), np.array(cells).T), shape=(len(texts), len(pairs)))
+    holds = scipy.sparse.csr_array(
+        (np.ones(len(cells)), np.array(cells).T), shape=(len(texts), len(pairs))
+    )
     sizes = holds.sum(axis=1)
     found: dict[int, int] = {}
     for start in range(0, len(texts), _ROWS_AT_ONCE):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # its parts load on first use, and a web worker never needs `optimize`
 from scipy.special import ndtr
 
 from cutline.engine.arrays import Floats, Ints
@@ -90,7 +90,9 @@ def fit_boundaries(ability: Floats, posterior: Floats, truth: TrueLevels) -> Bou
         bounds = [(LEAST_NOISE, 3.0), (0.0, most_slips), (-4.0, 4.0)] + [(0.02, 4.0)] * (
             len(first) - 1
         )
-        found = minimize(cost, start, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6})
+        found = scipy.optimize.minimize(
+            cost, start, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}
+        )
         return float(found.fun), unpack(found.x)
 
     plain_cost, plain = best(0.0)

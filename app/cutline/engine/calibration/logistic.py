@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import LinAlgError, cho_factor, cho_solve
+import scipy
 from scipy.special import expit, logit, logsumexp
 
 from cutline.engine.arrays import Floats
@@ -128,8 +128,9 @@ class LogisticItems:
             lost = lost.reshape(len(lost), -1)
             information -= lost.T @ lost
         try:
-            inverse = cho_solve(cho_factor(information), np.eye(count * size))
-        except LinAlgError:  # too few examinees to tell how the items' errors are related
+            factor = scipy.linalg.cho_factor(information)
+            inverse = scipy.linalg.cho_solve(factor, np.eye(count * size))
+        except np.linalg.LinAlgError:  # too few examinees to tell how the items' errors are related
             return np.linalg.inv(blocks).astype(float)
         own: Floats = inverse.reshape(count, size, count, size)[diagonal, :, diagonal, :]
         return own

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
+import scipy
 from scipy.special import expit, logit, ndtri
 
 from cutline.engine.arrays import Floats, Ints
@@ -25,10 +25,8 @@ _PATTERNS_AT_ONCE = 128
 def _standard_nodes(dimensions: int) -> tuple[Floats, Floats]:
     """Points (nodes × dimensions) and weights for independent standard normals."""
     if dimensions > 3:
-        from scipy.stats.qmc import Sobol  # slow to import, and rarely needed
-
         # Spread wider than the prior and weighted back, so that the tails have points too.
-        points = 1.25 * ndtri(Sobol(dimensions, rng=0).random_base2(12))
+        points = 1.25 * ndtri(scipy.stats.qmc.Sobol(dimensions, rng=0).random_base2(12))
         return points, normalised(-0.5 * (1 - 1.25**-2) * (points**2).sum(axis=1))
     spacing, radius = {1: (0.05, 6.0), 2: (0.25, 5.5), 3: (0.55, 5.0)}[dimensions]
     axis = spacing * np.arange(-round(radius / spacing), round(radius / spacing) + 1)
@@ -157,12 +155,12 @@ def estimate_rasch(
         [np.full(count + dimensions, -np.inf), np.where(lower[0] == lower[1], 0.03, -8.0)]
     )
     most = np.concatenate([np.full(count + dimensions, np.inf), np.full(len(first_root), 8.0)])
-    found = minimize(
+    found = scipy.optimize.minimize(
         cost,
         start,
         jac=True,
         method="L-BFGS-B",
-        bounds=Bounds(least / scale, most / scale),
+        bounds=scipy.optimize.Bounds(least / scale, most / scale),
         options={"gtol": 2e-3, "ftol": 0.0, "maxiter": 300, "maxcor": 30},
     )
     b, mean, root = unpack(found.x)

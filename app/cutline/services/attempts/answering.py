@@ -1,7 +1,7 @@
 """Take the answers to one step."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -58,10 +58,8 @@ def answer_locked(
     if step is None:
         raise Conflict(f"The step to answer is {len(steps)}, not {number}.", code="wrong_step")
 
-    step = replace(_marked(conn, attempt, step, reply), answered_at=now)
-    records.save_answers(conn, attempt.id, step)
-    answered = attempt.answered + len(step.shown.items)
-    attempt = records.change(conn, attempt, answered=answered, active_at=now)
+    step = _marked(conn, attempt, step, reply)._replace(answered_at=now)
+    attempt = records.save_answers(conn, attempt, step)
     return progress.proceed(conn, attempt, [*steps[:-1], step], now)
 
 
@@ -85,11 +83,11 @@ def _marked(conn: Connection, attempt: Attempt, step: Step, reply: Answers | Sco
             code="wrong_items",
         )
     if isinstance(reply, Scores):
-        return replace(step, marks={name: reply.given[name] for name in names})
+        return step._replace(marks={name: reply.given[name] for name in names})
     items = dict(zip(names, views.pending(conn, step).items, strict=True))
     answers = {name: stable_answer(shown, reply.given[name]) for name, shown in items.items()}
     marks = {name: mark(shown.item, answers[name]) for name, shown in items.items()}
-    return replace(step, answers=answers, marks=marks)
+    return step._replace(answers=answers, marks=marks)
 
 
 def stable_answer(shown: PendingItem, answer: Answer) -> Answer:

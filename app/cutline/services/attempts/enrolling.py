@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from cutline.db.columns import new_id
 from cutline.db.statements import insert_new, one
@@ -11,6 +11,14 @@ from cutline.db.tables.exams import enrolments, examinees, exams
 
 # The realm of rosters and API callers, who share one set of identifiers.
 OWN_REALM = ""
+
+_EXAM = select(exams.c.id).filter_by(id=bindparam("key"))
+_EXAMINEE = select(examinees).filter_by(
+    realm=bindparam("realm"), identifier=bindparam("identifier")
+)
+_ENROLMENT = select(enrolments.c.id).filter_by(
+    **{name: bindparam(name) for name in ("exam_id", "examinee_id", "placement")}
+)
 
 
 @dataclass(frozen=True)
@@ -27,18 +35,17 @@ def enrol(
     conn: Connection, exam_id: str, person: Person, now: datetime, placement: str = ""
 ) -> str:
     """The id of this person's enrolment, made if it is not there."""
-    one(conn, select(exams.c.id).where(exams.c.id == exam_id), "exam")
+    one(conn, _EXAM, "exam", key=exam_id)
     examinee_id = _examinee_id(conn, person, now)
     place = {"exam_id": exam_id, "examinee_id": examinee_id, "placement": placement}
     conn.execute(insert_new(conn, enrolments), {"id": new_id(), **place})
-    enrolment_id: str = conn.execute(select(enrolments.c.id).filter_by(**place)).scalar_one()
+    enrolment_id: str = conn.execute(_ENROLMENT, place).scalar_one()
     return enrolment_id
 
 
 def _examinee_id(conn: Connection, person: Person, now: datetime) -> str:
     conn.execute(insert_new(conn, examinees), {"id": new_id(), "created_at": now, **vars(person)})
-    known = select(examinees).filter_by(realm=person.realm, identifier=person.identifier)
-    row = conn.execute(known).one()
+    row = conn.execute(_EXAMINEE, {"realm": person.realm, "identifier": person.identifier}).one()
     details = {"name": person.name, "email": person.email, "group_name": person.group_name}
     if news := {k: v for k, v in details.items() if v is not None and v != getattr(row, k)}:
         conn.execute(examinees.update().where(examinees.c.id == row.id).values(news))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field, JsonValue
 
@@ -40,8 +40,7 @@ class Shown(Value):
     relaxed: tuple[str, ...] = ()  # constraints that gave way because the bank ran low
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     number: int
     shown: Shown
     shown_at: datetime
@@ -80,8 +79,7 @@ class Examinee:
         return self.name or self.identifier
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(NamedTuple):
     id: str
     token: str
     enrolment_id: str

@@ -1,12 +1,12 @@
 """Read and write the rows of one attempt. Every answer runs these, so they are built once."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
-from cutline.db.statements import Query, Row, locked, one
+from cutline.db.statements import Query, Row, Together, locked, one
 from cutline.db.tables.attempts import attempts, results
 from cutline.db.tables.attempts import steps as step_table
 from cutline.db.tables.exams import enrolments, examinees, exams
@@ -25,18 +25,32 @@ ATTEMPTS = (
     .join(enrolments, enrolments.c.id == attempts.c.enrolment_id)
     .join(examinees, examinees.c.id == enrolments.c.examinee_id)
 )
+_COLUMNS = [str(name) for name in ATTEMPTS.selected_columns.keys()]  # noqa: SIM118
 _BY_ID = ATTEMPTS.where(attempts.c.id == bindparam("key"))
 _BY_TOKEN = ATTEMPTS.where(attempts.c.token == bindparam("key"))
 _LOCKED_BY_ID = locked(_BY_ID, attempts)
 _LOCKED_BY_TOKEN = locked(_BY_TOKEN, attempts)
 _CHANGE = attempts.update().where(attempts.c.id == bindparam("key"))
 
+# One statement, so that the attempt and its step agree even without a snapshot.
+_WITH_LAST_STEP = (
+    ATTEMPTS.add_columns(*step_table.c)
+    .outerjoin(step_table, step_table.c.attempt_id == attempts.c.id)
+    .order_by(step_table.c.number.desc())
+    .limit(1)
+)
+_PLACE_BY_ID = _WITH_LAST_STEP.where(attempts.c.id == bindparam("key"))
+_PLACE_BY_TOKEN = _WITH_LAST_STEP.where(attempts.c.token == bindparam("key"))
+
 _STEPS_OF = select(step_table).where(step_table.c.attempt_id == bindparam("key"))
 _STEPS = _STEPS_OF.order_by(step_table.c.number)
 _LAST_STEP = _STEPS_OF.order_by(step_table.c.number.desc()).limit(1)
 _ADD_STEP = step_table.insert()
-_ANSWER_STEP = step_table.update().where(
-    step_table.c.attempt_id == bindparam("key"), step_table.c.number == bindparam("step")
+_ANSWER_STEP = Together(
+    step_table.update()
+    .where(step_table.c.attempt_id == bindparam("key"), step_table.c.number == bindparam("step"))
+    .values(answers=bindparam("given"), marks=bindparam("marked"), answered_at=bindparam("now")),
+    _CHANGE.values(answered=bindparam("count"), active_at=bindparam("now")),
 )
 _RESULT = select(results.c.outcome).where(
     results.c.attempt_id == bindparam("key"), results.c.revision == bindparam("revision")
@@ -56,6 +70,15 @@ def get_by_token(conn: Connection, token: str) -> Attempt:
     return _find(conn, _BY_TOKEN, token)
 
 
+def place(conn: Connection, attempt_id: str) -> tuple[Attempt, Step | None]:
+    """The attempt and its last step, which it lacks until it has started."""
+    return _place(conn, _PLACE_BY_ID, attempt_id)
+
+
+def place_by_token(conn: Connection, token: str) -> tuple[Attempt, Step | None]:
+    return _place(conn, _PLACE_BY_TOKEN, token)
+
+
 def lock(conn: Connection, attempt_id: str) -> Attempt:
     return _find(conn, _LOCKED_BY_ID, attempt_id)
 
@@ -73,12 +96,12 @@ def lock_all(conn: Connection, attempt_ids: list[str], version_id: str) -> list[
 
 def change(conn: Connection, attempt: Attempt, **columns: Any) -> Attempt:
     conn.execute(_CHANGE, {"key": attempt.id, **columns})
-    return replace(attempt, **columns)
+    return attempt._replace(**columns)
 
 
 def move_to(conn: Connection, attempt: Attempt, version: versions.Version) -> Attempt:
     conn.execute(_CHANGE, {"key": attempt.id, "version_id": version.id})
-    return replace(attempt, version=version)
+    return attempt._replace(version=version)
 
 
 def steps(conn: Connection, attempt_id: str) -> list[Step]:
@@ -102,9 +125,11 @@ def add_step(conn: Connection, attempt_id: str, step: Step) -> None:
     )
 
 
-def save_answers(conn: Connection, attempt_id: str, step: Step) -> None:
-    given = {"answers": step.answers, "marks": step.marks, "answered_at": step.answered_at}
-    conn.execute(_ANSWER_STEP, {"key": attempt_id, "step": step.number, **given})
+def save_answers(conn: Connection, attempt: Attempt, step: Step) -> Attempt:
+    count, now = attempt.answered + len(step.shown.items), step.answered_at
+    answered = {"given": step.answers, "marked": step.marks, "count": count, "now": now}
+    _ANSWER_STEP.execute(conn, key=attempt.id, step=step.number, **answered)
+    return attempt._replace(answered=count, active_at=now)
 
 
 def result(conn: Connection, attempt: Attempt) -> Result | None:
@@ -116,8 +141,8 @@ def result(conn: Connection, attempt: Attempt) -> Result | None:
 
 
 def attempt_from_row(conn: Connection, row: Row) -> Attempt:
-    """`row` comes from `ATTEMPTS`."""
-    columns = row._asdict()
+    """`row` begins with the columns of `ATTEMPTS`."""
+    columns = dict(zip(_COLUMNS, row, strict=False))
     take = columns.pop
     return Attempt(
         examinee=Examinee(take("examinee_id"), take("identifier"), take("name"), take("verified")),
@@ -128,9 +153,15 @@ def attempt_from_row(conn: Connection, row: Row) -> Attempt:
     )
 
 
-def step_from_row(row: Row) -> Step:
+def step_from_row(row: Sequence[Any]) -> Step:
     _, number, shown, shown_at, answers, marks, answered_at = row
     return Step(number, _shown(shown), shown_at, answers, marks, answered_at)
+
+
+def _place(conn: Connection, query: Query, key: str) -> tuple[Attempt, Step | None]:
+    row = one(conn, query, "attempt", key=key)
+    step = step_from_row(row[len(_COLUMNS) :]) if row.number else None
+    return attempt_from_row(conn, row), step
 
 
 def _find(conn: Connection, query: Query, key: str) -> Attempt:

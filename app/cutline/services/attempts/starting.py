@@ -1,12 +1,12 @@
 """Invite someone to an attempt, and start it."""
 
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from cutline.db.columns import new_id
 from cutline.db.statements import Row, locked, one
@@ -19,6 +19,18 @@ from cutline.services.attempts.enrolling import Person
 from cutline.services.attempts.model import Attempt, AttemptView, Launch
 from cutline.services.exams import versions
 from cutline.services.exams.delivery import Delivery
+
+# A whole cohort starts at once, so these are built once.
+_ENROLMENT = (
+    select(enrolments, *exams.c["version_id", "delivery"])
+    .join_from(enrolments, exams)
+    .where(enrolments.c.id == bindparam("key"))
+)
+_LOCKED_ENROLMENT = locked(_ENROLMENT, enrolments)
+_ATTEMPTS = select(*attempts.c["id", "status", "started_at"]).where(
+    attempts.c.enrolment_id == bindparam("key")
+)
+_ADD = attempts.insert()
 
 
 def begin(
@@ -41,12 +53,13 @@ def invite(
     conn: Connection, enrolment_id: str, now: datetime, launch: Launch | None = None
 ) -> tuple[Attempt, bool]:
     """The enrolment's ready or open attempt, locked, and whether it had to be made."""
-    enrolment = _enrolment(conn, enrolment_id, lock=True)
-    if current := _current(conn, enrolment_id, now):
+    enrolment = one(conn, _LOCKED_ENROLMENT, "enrolment", key=enrolment_id)
+    earlier = _attempts(conn, enrolment_id)
+    if current := _current(conn, earlier, now):
         return (_relaunched(conn, current, launch) if launch else current), False
-    _check_attempts_left(conn, enrolment_id)
+    _check_attempts_left(enrolment, earlier)
     row = ready_row(enrolment_id, enrolment.exam_id, enrolment.version_id, now, launch)
-    conn.execute(attempts.insert(), row)
+    conn.execute(_ADD, row)
     return records.get(conn, row["id"]), True
 
 
@@ -72,16 +85,17 @@ def start(conn: Connection, attempt: Attempt, now: datetime) -> AttemptView:
     if attempt.status != "ready":
         return views.view(conn, attempt)
     attempt.delivery.check_open(now, attempt.extra_minutes)
-    _check_attempts_left(conn, attempt.enrolment_id)
+    enrolment = one(conn, _ENROLMENT, "enrolment", key=attempt.enrolment_id)
+    earlier = _attempts(conn, attempt.enrolment_id)
+    _check_attempts_left(enrolment, earlier)
     # An invitation sent before the exam was mended gets the mended version.
-    version_id = _enrolment(conn, attempt.enrolment_id).version_id
-    if version_id != attempt.version.id:
-        attempt = records.move_to(conn, attempt, versions.load(conn, version_id))
+    if enrolment.version_id != attempt.version.id:
+        attempt = records.move_to(conn, attempt, versions.load(conn, enrolment.version_id))
     attempt = records.change(
         conn,
         attempt,
         status="open",
-        avoid=_items_seen(conn, attempt.enrolment_id),
+        avoid=_items_seen(conn, earlier),
         started_at=now,
         active_at=now,
         deadline=attempt.delivery.deadline(now, attempt.extra_minutes),
@@ -99,10 +113,8 @@ def start_if_allowed(conn: Connection, token: str, now: datetime) -> AttemptView
 
 
 def attempts_left(conn: Connection, enrolment_id: str) -> int:
-    enrolment = _enrolment(conn, enrolment_id)
-    allowed: int = Delivery.model_validate_json(enrolment.delivery).max_attempts
-    extra: int = enrolment.extra_attempts
-    return max(0, allowed + extra - len(_started(conn, enrolment_id)))
+    enrolment = one(conn, _ENROLMENT, "enrolment", key=enrolment_id)
+    return _left(enrolment, _attempts(conn, enrolment_id))
 
 
 def _relaunched(conn: Connection, attempt: Attempt, launch: Launch) -> Attempt:
@@ -110,24 +122,27 @@ def _relaunched(conn: Connection, attempt: Attempt, launch: Launch) -> Attempt:
     merged = attempt.launch.model_copy(update={name: value for name, value in launch if value})
     if merged != attempt.launch:
         records.change(conn, attempt, launch=merged.model_dump_json())
-    return replace(attempt, launch=merged)
+    return attempt._replace(launch=merged)
 
 
-def _check_attempts_left(conn: Connection, enrolment_id: str) -> None:
-    if not attempts_left(conn, enrolment_id):
+def _attempts(conn: Connection, enrolment_id: str) -> Sequence[Row]:
+    """All of them: with a filter on status, the query planner might choose the wrong index."""
+    return conn.execute(_ATTEMPTS, {"key": enrolment_id}).all()
+
+
+def _left(enrolment: Row, earlier: Sequence[Row]) -> int:
+    allowed: int = Delivery.model_validate_json(enrolment.delivery).max_attempts
+    extra: int = enrolment.extra_attempts
+    return max(0, allowed + extra - sum(row.started_at is not None for row in earlier))
+
+
+def _check_attempts_left(enrolment: Row, earlier: Sequence[Row]) -> None:
+    if not _left(enrolment, earlier):
         raise Conflict("This examinee has no attempts left.", code="no_attempts_left")
 
 
-def _enrolment(conn: Connection, enrolment_id: str, *, lock: bool = False) -> Row:
-    query = select(enrolments, *exams.c["version_id", "delivery"]).join_from(enrolments, exams)
-    query = query.where(enrolments.c.id == enrolment_id)
-    return one(conn, locked(query, enrolments) if lock else query, "enrolment")
-
-
-def _current(conn: Connection, enrolment_id: str, now: datetime) -> Attempt | None:
-    # Filtered here, so that the query planner has only the enrolment's index to choose.
-    query = select(*attempts.c["id", "status"]).where(attempts.c.enrolment_id == enrolment_id)
-    for row in conn.execute(query).all():
+def _current(conn: Connection, earlier: Sequence[Row], now: datetime) -> Attempt | None:
+    for row in earlier:
         if row.status in ("ready", "open"):
             attempt = closing.close_if_lapsed(conn, row.id, now)
             if attempt.status in ("ready", "open"):
@@ -135,11 +150,6 @@ def _current(conn: Connection, enrolment_id: str, now: datetime) -> Attempt | No
     return None
 
 
-def _started(conn: Connection, enrolment_id: str) -> list[str]:
-    mine = attempts.c.enrolment_id == enrolment_id, attempts.c.started_at.is_not(None)
-    return list(conn.scalars(select(attempts.c.id).where(*mine)))
-
-
-def _items_seen(conn: Connection, enrolment_id: str) -> list[str]:
-    steps = (step for each in _started(conn, enrolment_id) for step in records.steps(conn, each))
+def _items_seen(conn: Connection, earlier: Sequence[Row]) -> list[str]:
+    steps = (step for row in earlier if row.started_at for step in records.steps(conn, row.id))
     return sorted({shown.name for step in steps for shown in step.shown.items})

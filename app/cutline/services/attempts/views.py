@@ -17,16 +17,16 @@ from cutline.services.banks.item_versions import MediaFile
 
 
 def by_id(conn: Connection, attempt_id: str) -> AttemptView:
-    return view(conn, records.get(conn, attempt_id))
+    return view(conn, *records.place(conn, attempt_id))
 
 
 def by_token(conn: Connection, token: str) -> AttemptView:
-    return view(conn, records.get_by_token(conn, token))
+    return view(conn, *records.place_by_token(conn, token))
 
 
-def view(conn: Connection, attempt: Attempt) -> AttemptView:
+def view(conn: Connection, attempt: Attempt, last: Step | None = None) -> AttemptView:
     if attempt.status == "open":
-        return AttemptView(attempt, step=pending(conn, records.last_step(conn, attempt.id)))
+        return AttemptView(attempt, pending(conn, last or records.last_step(conn, attempt.id)))
     return AttemptView(attempt, result=records.result(conn, attempt))
 
 

@@ -1,7 +1,5 @@
 """Staff sit an exam themselves. Such attempts count in no result or calibration."""
 
-from dataclasses import replace
-
 from sqlalchemy import Connection
 
 from cutline.db.columns import new_id
@@ -24,4 +22,4 @@ def try_exam(
     if attempt.delivery.window(stamp.now) == "open" and not start_now:
         return attempt
     always_open = attempt.delivery.model_copy(update={"opens_at": None, "closes_at": None})
-    return starting.start(conn, replace(attempt, delivery=always_open), stamp.now).attempt
+    return starting.start(conn, attempt._replace(delivery=always_open), stamp.now).attempt

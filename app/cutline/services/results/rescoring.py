@@ -7,7 +7,7 @@ in the same transaction that rescores it, so after a crash the rest are those th
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Annotated, get_args
 
 from pydantic import Field
@@ -227,7 +227,7 @@ def _apply(
         history.note(conn, attempt.id, by, "key_corrected", row.item, row.reason)
     review, outcome = effect.review(confirmed), effect.outcome
     if outcome and review != "level_in_doubt":
-        moved, count = replace(attempt, version=move.target), effect.step_count
+        moved, count = attempt._replace(version=move.target), effect.step_count
         progress.finish(conn, moved, outcome.reason, outcome, count, stamp.now, actor=stamp.actor)
     if review:
         records.change(conn, attempt, review=review)

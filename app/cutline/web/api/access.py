@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Query
 from cutline.services.access import audit
 from cutline.services.access.audit import AuditEntry
 from cutline.services.access.keys import SCOPES, Key
-from cutline.web.api.auth import Caller, Manager, holding
+from cutline.web.api.auth import Caller, Holding, Manager
 from cutline.web.api.errors import refusals
 from cutline.web.api.paging import Listing, Paging
 from cutline.web.context import Context
@@ -17,7 +17,7 @@ router = APIRouter(tags=["Access"])
 
 
 @router.get("/key", responses=refusals())
-async def get_own_key(caller: Annotated[Caller, Depends(holding(*SCOPES))]) -> Key:
+async def get_own_key(caller: Annotated[Caller, Depends(Holding(*SCOPES))]) -> Key:
     """The scopes and origins of the key that makes this call."""
     return caller.key
 

@@ -17,7 +17,7 @@ from cutline.web.api.attempt_replies import AttemptReply, attempt_reply
 from cutline.web.api.auth import Deliverer, DelivererOrReader
 from cutline.web.api.errors import refusals
 from cutline.web.attempts import up_to_date
-from cutline.web.context import Context
+from cutline.web.context import Context, runtime_of
 
 router = APIRouter(tags=["Attempts"])
 
@@ -86,16 +86,12 @@ class StepAnswers(BaseModel):
     ),
 )
 async def answer_step(
-    request: Request,
-    context: Context,
-    caller: Deliverer,
-    attempt_id: str,
-    number: int,
-    body: StepAnswers,
+    request: Request, caller: Deliverer, attempt_id: str, number: int, body: StepAnswers
 ) -> AttemptReply:
     """The reply comes once the answers are on disk. Sending the same ones again is safe."""
     reply = Answers(body.answers) if body.answers is not None else Scores(body.scores or {})
-    view = await context.db.write(answering.answer, attempt_id, number, reply, caller.stamp.now)
+    db = runtime_of(request).db  # each dependency costs the commonest request a few per cent
+    view = await db.write(answering.answer, attempt_id, number, reply, caller.stamp.now)
     return attempt_reply(request, caller.key, view)
 
 
@@ -133,5 +129,5 @@ async def get_attempt(
     request: Request, context: Context, caller: DelivererOrReader, attempt_id: str
 ) -> AttemptReply:
     """The pending step, or the result."""
-    view = await up_to_date(context, await context.db.read(views.by_id, attempt_id))
+    view = await up_to_date(context, await context.db.glance(views.by_id, attempt_id))
     return attempt_reply(request, caller.key, view)

@@ -1,11 +1,10 @@
 """Who is calling, and whether their key allows the call."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import HTTPBearer
 
 from cutline.errors import Forbidden, Unauthenticated
 from cutline.services.access import keys
@@ -14,8 +13,6 @@ from cutline.services.access.keys import Key, Scope
 from cutline.web.api import idempotency
 from cutline.web.context import runtime_of
 
-_bearer = HTTPBearer(auto_error=False, description="A key from `cutline key create NAME`.")
-
 
 @dataclass(frozen=True)
 class Caller:
@@ -23,26 +20,28 @@ class Caller:
     stamp: Stamp
 
 
-def holding(*scopes: Scope) -> Callable[..., Awaitable[Caller]]:
+class Holding(HTTPBearer):
     """A dependency that lets in a key with any of `scopes`."""
 
-    async def caller(
-        request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
-    ) -> Caller:
+    def __init__(self, *scopes: Scope) -> None:
+        description = "A key from `cutline key create NAME`."
+        super().__init__(scheme_name="key", description=description, auto_error=False)
+        self.scopes = scopes
+
+    async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
+        bearer = await super().__call__(request)
         if bearer is None:
             raise Unauthenticated("Send an API key, as `Authorization: Bearer KEY`.")
         context = runtime_of(request)
-        key = await context.db.read(keys.authenticate, bearer.credentials)
-        if not any(scope in key.scopes for scope in scopes):
-            raise Forbidden(f"This call needs a key with the scope {' or '.join(scopes)}.")
+        key = await context.db.shared_glance(keys.authenticate, bearer.credentials)
+        if not any(scope in key.scopes for scope in self.scopes):
+            raise Forbidden(f"This call needs a key with the scope {' or '.join(self.scopes)}.")
         await idempotency.reserve(request, bearer.credentials)
         return Caller(key, Stamp(f"API key {key.name}", context.now()))
 
-    return caller
 
-
-Deliverer = Annotated[Caller, Depends(holding("deliver"))]
-Reader = Annotated[Caller, Depends(holding("results"))]
-Manager = Annotated[Caller, Depends(holding("manage"))]
-DelivererOrReader = Annotated[Caller, Depends(holding("deliver", "results"))]
-AnyCaller = Annotated[Caller, Depends(holding("deliver", "results", "manage"))]
+Deliverer = Annotated[Caller, Depends(Holding("deliver"))]
+Reader = Annotated[Caller, Depends(Holding("results"))]
+Manager = Annotated[Caller, Depends(Holding("manage"))]
+DelivererOrReader = Annotated[Caller, Depends(Holding("deliver", "results"))]
+AnyCaller = Annotated[Caller, Depends(Holding("deliver", "results", "manage"))]

@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from cutline.services.work import backlog
 from cutline.web import monitoring
-from cutline.web.api.auth import Caller, holding
+from cutline.web.api.auth import Caller, Holding
 from cutline.web.api.errors import refusals
 from cutline.web.context import Context
 
@@ -30,7 +30,7 @@ async def is_ready(context: Context) -> dict[str, str]:
 
 @router.get("/metrics", response_class=PlainTextResponse, responses=refusals())
 async def metrics(
-    context: Context, _key: Annotated[Caller, Depends(holding("metrics"))]
+    context: Context, _key: Annotated[Caller, Depends(Holding("metrics"))]
 ) -> Response:
     """Requests and backlogs, for Prometheus."""
     counts = await context.db.read(backlog.counts)

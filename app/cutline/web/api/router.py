@@ -1,10 +1,9 @@
-"""Every route under /api/v1."""
+"""The routes under /api/v1, less those that sit an attempt, which the app tries first."""
 
 from fastapi import APIRouter
 
 from cutline.web.api import (
     access,
-    attempts,
     banks,
     calibrations,
     designs,
@@ -19,9 +18,9 @@ from cutline.web.api import (
     webhooks,
 )
 
-router = APIRouter(prefix="/api/v1")
-# Routes are tried in order, and answers are by far the commonest request.
-router.include_router(attempts.router)
+PREFIX = "/api/v1"
+
+router = APIRouter(prefix=PREFIX)
 router.include_router(banks.router)
 router.include_router(calibrations.router)
 router.include_router(designs.router)

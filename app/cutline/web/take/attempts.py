@@ -30,7 +30,7 @@ async def answer_step(request: Request, token: str, number: int) -> Response:
 @router.get("/steps/{number}")
 async def show_step(request: Request, token: str, number: int) -> Response:
     context = runtime_of(request)
-    view = await context.db.read(views.by_token, token)
+    view = await context.db.glance(views.by_token, token)
     event: Event | None = "went_back" if view.step and number < view.step.number else None
     return await screen(context, Receipt(view, event))
 
@@ -39,7 +39,7 @@ async def show_step(request: Request, token: str, number: int) -> Response:
 async def show_attempt(request: Request, token: str) -> Response:
     """Changes nothing, so a mail scanner that opens the link starts no clock."""
     context = runtime_of(request)
-    return await screen(context, Receipt(await context.db.read(views.by_token, token)))
+    return await screen(context, Receipt(await context.db.glance(views.by_token, token)))
 
 
 @router.post("/start")
@@ -59,7 +59,7 @@ async def retake_exam(request: Request, token: str) -> Response:
 @router.get("/clock")
 async def read_clock(request: Request, token: str) -> Response:
     context = runtime_of(request)
-    attempt = await context.db.read(records.get_by_token, token)
+    attempt = await context.db.glance(records.get_by_token, token)
     return JSONResponse({"seconds_left": seconds_left(attempt, context.now())})
 
 

@@ -55,7 +55,7 @@ async def screen(
         values = {"window": window(attempt.delivery, now, attempt.extra_minutes)}
         if attempt.status == "ready":
             template = "start"
-            values["attempts_left"] = await context.db.read(
+            values["attempts_left"] = await context.db.glance(
                 starting.attempts_left, attempt.enrolment_id
             )
         else:
