@@ -425,6 +425,7 @@ def upgrade() -> None:
         sa.Column("close_reason", sa.Text(), nullable=True),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("level", sa.Text(), nullable=True),
+        sa.Column("length", sa.Integer(), nullable=True),
         sa.Column("close_call", sa.Boolean(), nullable=False),
         sa.Column("review", sa.Text(), nullable=True),
         sa.Column("reported_at", sa.DateTime(), nullable=True),
@@ -442,7 +443,7 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_attempts_closed_at"), ["closed_at"], unique=False)
         batch_op.create_index(
             "ix_attempts_counts",
-            ["exam_id", "status", "level", "simulated", "answered", "close_call", "review"],
+            ["exam_id", "status", "level", "simulated", "length", "close_call", "review"],
             unique=False,
         )
         batch_op.create_index(

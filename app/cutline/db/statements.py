@@ -35,16 +35,19 @@ class Page(Generic[T]):
     next_cursor: str | None
 
 
-class Together:
-    """Changes to different rows, sent to PostgreSQL as one statement to save round trips."""
+def execute_together(
+    conn: Connection, changes: Sequence[UpdateBase], parameters: dict[str, object]
+) -> None:
+    """Change different rows. PostgreSQL gets one statement, which saves round trips."""
+    if changes and conn.dialect.name == "postgresql":
+        changes = [_combined(*changes)]
+    for change in changes:
+        conn.execute(change, parameters)
 
-    def __init__(self, first: UpdateBase, *others: UpdateBase) -> None:
-        self._each = (first, *others)
-        self._combined = first.add_cte(*(other.cte() for other in others))
 
-    def execute(self, conn: Connection, **parameters: object) -> None:
-        for statement in [self._combined] if conn.dialect.name == "postgresql" else self._each:
-            conn.execute(statement, parameters)
+@cache
+def _combined(first: UpdateBase, *others: UpdateBase) -> UpdateBase:
+    return first.add_cte(*(other.cte() for other in others))
 
 
 def insert_new(conn: Connection, table: Table) -> Insert:

@@ -27,6 +27,8 @@ attempts = Table(
     # The newest result's number and level, kept here for lists and charts.
     Column("revision", Integer, nullable=False, default=0),
     Column("level", Words),
+    # `answered` when it finished. An index on `answered` would make every answer rewrite them all.
+    Column("length", Integer),
     Column("close_call", Boolean, nullable=False, default=False),
     Column("review", Words),  # what a corrected key has left for staff to decide
     Column("reported_at", Moment),  # its place among polled results; closing it empties this
@@ -37,7 +39,7 @@ attempts = Table(
         "status",
         "level",
         "simulated",
-        "answered",
+        "length",
         "close_call",
         "review",
     ),

@@ -59,8 +59,7 @@ def answer_locked(
         raise Conflict(f"The step to answer is {len(steps)}, not {number}.", code="wrong_step")
 
     step = _marked(conn, attempt, step, reply)._replace(answered_at=now)
-    attempt = records.save_answers(conn, attempt, step)
-    return progress.proceed(conn, attempt, [*steps[:-1], step], now)
+    return progress.proceed(conn, attempt, steps[:-1], now, answered=step)
 
 
 def _repeats(conn: Connection, attempt: Attempt, step: Step, reply: Answers | Scores) -> bool:

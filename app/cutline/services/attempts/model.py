@@ -104,6 +104,7 @@ class Attempt(NamedTuple):
     close_reason: str | None
     revision: int
     level: str | None
+    length: int | None = None
     close_call: bool = False
     review: Review | None = None
     reported_at: datetime | None = None

@@ -25,18 +25,24 @@ from cutline.services.outbox import announce
 
 
 def proceed(
-    conn: Connection, attempt: Attempt, steps: Sequence[Step], now: datetime
+    conn: Connection,
+    attempt: Attempt,
+    steps: Sequence[Step],
+    now: datetime,
+    answered: Step | None = None,
 ) -> AttemptView:
-    """Store what follows `steps`, all of which are answered."""
-    version = attempt.version
+    """Store what follows `steps`, all of which are answered, and with it a step just `answered`."""
+    version, steps = attempt.version, [*steps, answered] if answered else steps
     move = next_move(version, attempt.seed, attempt.avoid, evidence(conn, version, steps))
+    in_time = not attempt.deadline or now < attempt.deadline
+    if isinstance(move, Ask) and in_time:
+        step = Step(len(steps) + 1, _drawn(conn, attempt, move), now)
+        attempt = records.save_steps(conn, attempt, answered, step)
+        return AttemptView(attempt, step=views.pending(conn, step))
+    attempt = records.save_steps(conn, attempt, answered, None)
     if isinstance(move, End):
         return finish(conn, attempt, move.reason, move.outcome, len(steps), now)
-    if attempt.deadline and now >= attempt.deadline:
-        return leave_incomplete(conn, attempt, "time_up", now)
-    step = Step(len(steps) + 1, _drawn(conn, attempt, move), now)
-    records.add_step(conn, attempt.id, step)
-    return AttemptView(attempt, step=views.pending(conn, step))
+    return leave_incomplete(conn, attempt, "time_up", now)
 
 
 def evidence(conn: Connection, version: Version, steps: Sequence[Step]) -> Evidence:
@@ -78,6 +84,7 @@ def finish(
         close_reason=reason,
         revision=attempt.revision + bool(outcome),
         level=outcome.level if outcome else None,
+        length=attempt.answered,
         close_call=bool(outcome and outcome.close_call),
         review=None,
         reported_at=None,

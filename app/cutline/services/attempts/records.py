@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, UpdateBase, bindparam, select
 
-from cutline.db.statements import Query, Row, Together, locked, one
+from cutline.db.statements import Query, Row, execute_together, locked, one
 from cutline.db.tables.attempts import attempts, results
 from cutline.db.tables.attempts import steps as step_table
 from cutline.db.tables.exams import enrolments, examinees, exams
@@ -45,13 +45,18 @@ _PLACE_BY_TOKEN = _WITH_LAST_STEP.where(attempts.c.token == bindparam("key"))
 _STEPS_OF = select(step_table).where(step_table.c.attempt_id == bindparam("key"))
 _STEPS = _STEPS_OF.order_by(step_table.c.number)
 _LAST_STEP = _STEPS_OF.order_by(step_table.c.number.desc()).limit(1)
-_ADD_STEP = step_table.insert()
-_ANSWER_STEP = Together(
+_ADD_STEP = step_table.insert().values(
+    attempt_id=bindparam("key"),
+    number=bindparam("next"),
+    shown=bindparam("next_shown"),
+    shown_at=bindparam("next_at"),
+)
+_ANSWER_STEP = (
     step_table.update()
     .where(step_table.c.attempt_id == bindparam("key"), step_table.c.number == bindparam("step"))
-    .values(answers=bindparam("given"), marks=bindparam("marked"), answered_at=bindparam("now")),
-    _CHANGE.values(answered=bindparam("count"), active_at=bindparam("now")),
+    .values(answers=bindparam("given"), marks=bindparam("marked"), answered_at=bindparam("now"))
 )
+_COUNT_ANSWERS = _CHANGE.values(answered=bindparam("count"), active_at=bindparam("now"))
 _RESULT = select(results.c.outcome).where(
     results.c.attempt_id == bindparam("key"), results.c.revision == bindparam("revision")
 )
@@ -112,24 +117,24 @@ def last_step(conn: Connection, attempt_id: str) -> Step:
     return step_from_row(one(conn, _LAST_STEP, "step", key=attempt_id))
 
 
-def add_step(conn: Connection, attempt_id: str, step: Step) -> None:
-    shown = step.shown.model_dump_json(exclude_defaults=True)
-    conn.execute(
-        _ADD_STEP,
-        {
-            "attempt_id": attempt_id,
-            "number": step.number,
-            "shown": shown,
-            "shown_at": step.shown_at,
-        },
-    )
-
-
-def save_answers(conn: Connection, attempt: Attempt, step: Step) -> Attempt:
-    count, now = attempt.answered + len(step.shown.items), step.answered_at
-    answered = {"given": step.answers, "marked": step.marks, "count": count, "now": now}
-    _ANSWER_STEP.execute(conn, key=attempt.id, step=step.number, **answered)
-    return attempt._replace(answered=count, active_at=now)
+def save_steps(
+    conn: Connection, attempt: Attempt, answered: Step | None, following: Step | None
+) -> Attempt:
+    """Store the answers to one step, the next step to show, or both."""
+    changes: list[UpdateBase] = []
+    values: dict[str, object] = {"key": attempt.id}
+    if answered:
+        count, now = attempt.answered + len(answered.shown.items), answered.answered_at
+        attempt = attempt._replace(answered=count, active_at=now)
+        changes += [_ANSWER_STEP, _COUNT_ANSWERS]
+        values |= {"step": answered.number, "given": answered.answers, "marked": answered.marks}
+        values |= {"count": count, "now": now}
+    if following:
+        shown = following.shown.model_dump_json(exclude_defaults=True)
+        changes.append(_ADD_STEP)
+        values |= {"next": following.number, "next_shown": shown, "next_at": following.shown_at}
+    execute_together(conn, changes, values)
+    return attempt
 
 
 def result(conn: Connection, attempt: Attempt) -> Result | None:

@@ -43,12 +43,12 @@ class Summary(Value):
 def summarise(conn: Connection, exam_id: str) -> Summary:
     exam = exams.get(conn, exam_id)
     simulated = only_simulated(conn, exam_id)
-    kinds = attempts.c["status", "level", "simulated", "answered", "close_call", "review"]
+    kinds = attempts.c["status", "level", "simulated", "length", "close_call", "review"]
     query = _counted(select(*kinds, func.count().label("size")), exam_id, simulated)
     groups = conn.execute(query.group_by(*kinds)).all()
     finished = [group for group in groups if group.status == "finished"]
     statuses, reviews = _tally(groups, "status"), _tally(finished, "review")
-    lengths, levels = _tally(finished, "answered"), _tally(finished, "level")
+    lengths, levels = _tally(finished, "length"), _tally(finished, "level")
     return Summary(
         simulated=simulated,
         provisional=bool(exam.provisional),
