@@ -61,3 +61,15 @@ def test_a_refusal_names_the_file_and_writes_nothing(folder, cutline):
     assert result.returncode == 1
     assert "pilot.csv: Nobody can reach the cut score 70 on 10 items" in result.stderr
     assert not (folder / "c.json").exists()
+
+
+def test_sparse_real_answers_calibrate_on_the_dimensions_of_a_mapped_column(folder, shared):
+    answers, items = (shared / "data" / f"timss11_g4_aut{end}.csv" for end in ("", "_items"))
+    files = (str(answers), "--items", str(items))
+    assert "item and one of key, topic, dimension" in str(
+        run("calibrate -o c.json", *files).exception
+    )
+    run("calibrate -o c.json --map content=dimension", *files)
+    fitted = read(folder / "c.json")
+    assert (fitted.method, len(fitted.dimensions), len(fitted.items)) == ("rasch", 3, 174)
+    assert 0.7 < fitted.population.correlation[0][1] < 1

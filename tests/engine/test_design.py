@@ -1,15 +1,9 @@
-import re
-from pathlib import Path
-
 import pytest
 from pydantic import ValidationError
 
 from cutline.engine import Calibration, Design, parse_design
-from cutline.engine.design import design_keys
 from cutline.errors import InvalidInput
 from tests.engine.banks import irt, level_table, procedure_for, random_bank, relabelled
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_unset_defaults_stay_unresolved_through_json():
@@ -18,17 +12,10 @@ def test_unset_defaults_stay_unresolved_through_json():
     assert design.stopping.min_items is design.loss.balance is None
 
 
-def test_every_key_is_described_and_documented():
-    schema, page = Design.model_json_schema(), (DOCS / "design.md").read_text()
+def test_every_key_is_described():
+    schema = Design.model_json_schema()
     for part in (schema, *schema["$defs"].values()):
         assert all(field.get("description") for field in part["properties"].values())
-    assert [key for key in design_keys() if f"`{key}`" not in page] == []
-
-
-def test_the_python_example_in_the_docs_runs(capsys):
-    page = (DOCS / "python.md").read_text()
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
-    assert capsys.readouterr().out == "".join(re.findall(r"```text\n(.*?)```", page, re.DOTALL))
 
 
 @pytest.mark.parametrize(

@@ -5,30 +5,33 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from cutline.cli.inputs import (
+    Blanks,
+    BlanksOption,
+    ByPositionFlag,
+    CalibrationArgument,
+    CutScores,
+    DesignOption,
+    ItemsOption,
+    Levels,
+    MapOption,
+    file_option,
+    load_bank,
+    load_calibration,
+    load_design,
+    load_items,
+)
 from cutline.cli.output import JsonFlag, print_json, print_table, progress_bar, warn
-from cutline.cli.simulate import BlanksOption, ByPositionFlag, CalibrationArgument, DesignOption
 from cutline.errors import InvalidInput
 
 if TYPE_CHECKING:
     from cutline.engine import Summary
-    from cutline.items.item import Item
     from cutline.workflows.calibrate import Calibrated, CalibrationOptions
     from cutline.workflows.calibrate_report import Report
 
 commands = typer.Typer()
 
 _FLAGS_SHOWN = 40
-
-Levels = Annotated[str | None, typer.Option(help="The levels' names, lowest first: fail,pass.")]
-CutScores = Annotated[
-    str | None,
-    typer.Option(help="Totals (117) or shares (70%) at which levels begin, with commas between."),
-]
-
-
-def _file(purpose: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(exists=True, dir_okay=False, help=purpose)
-    return option
 
 
 @commands.command()
@@ -51,10 +54,11 @@ def calibrate(
     ] = None,
     levels: Levels = None,
     cut_scores: CutScores = None,
-    items: Annotated[
-        Path | None, _file("A bank or item table: keys, topics, testlets, dimensions.")
+    items: ItemsOption = None,
+    columns: MapOption = None,
+    anchor: Annotated[
+        Path | None, file_option("A calibration whose scale and cuts to keep.")
     ] = None,
-    anchor: Annotated[Path | None, _file("A calibration whose scale and cuts to keep.")] = None,
     blanks: BlanksOption = None,
     by_position: ByPositionFlag = False,
     priors: Annotated[bool, typer.Option(help="Use mild priors in rasch, 2pl and 3pl.")] = True,
@@ -70,7 +74,7 @@ def calibrate(
 
     _check_outputs([output, table], [responses, items, anchor])
     options = typed_options(levels, cut_scores, model, priors)
-    done = _calibrated(responses, options, items, anchor, blanks, by_position)
+    done = _calibrated(responses, options, items, columns, anchor, blanks, by_position)
     _write(output, write_calibration(done.calibration))
     if table and done.calibration.kind == "pooled":
         warn([f"A pooled calibration has no parameter table, so {table} was not written."])
@@ -88,26 +92,26 @@ def _calibrated(
     path: Path,
     options: "CalibrationOptions",
     items: Path | None,
+    columns: list[str] | None,
     anchor: Path | None,
-    blanks: Literal["wrong", "not-given"] | None,
+    blanks: Blanks,
     by_position: bool,
 ) -> "Calibrated":
     from dataclasses import replace
 
-    from cutline.formats.parameters import read_calibration
     from cutline.formats.responses import read_responses
     from cutline.workflows import calibrate as workflow
 
-    bank = _read_items(items) if items else []
+    bank = load_items(items, columns)
     try:
         found = read_responses(
             path.read_bytes(), path.name, items=bank, blanks=blanks, by_position=by_position
         )
     except InvalidInput:
-        if items or anchor or not _has_questions(path):
+        if items or anchor or not _has_questions(path, columns):
             raise
-        return workflow.judge(_read_items(path), options)
-    earlier = read_calibration(anchor.read_bytes(), anchor.name) if anchor else None
+        return workflow.judge(load_items(path, columns), options)
+    earlier = load_calibration(anchor) if anchor else None
     try:
         with progress_bar("Calibrating") as progress:
             done = workflow.calibrate(found.responses, options, bank, earlier, progress)
@@ -118,19 +122,9 @@ def _calibrated(
     return replace(done, report=done.report.model_copy(update={"warnings": warnings}))
 
 
-def _read_items(path: Path) -> "list[Item]":
-    from cutline.formats.banks import read_bank
-
-    bank = read_bank(path.read_bytes(), path.name)
-    warn([*bank.warnings, *(f"{skip.where} was skipped: {skip.reason}" for skip in bank.skipped)])
-    return list(bank.items)
-
-
-def _has_questions(path: Path) -> bool:
-    from cutline.formats.banks import read_bank
-
+def _has_questions(path: Path, columns: list[str] | None) -> bool:
     try:
-        items = read_bank(path.read_bytes(), path.name).items
+        items = load_bank(path, columns).items
     except InvalidInput:
         return False
     return any(item.type or item.difficulty is not None for item in items)
@@ -219,13 +213,11 @@ def advise(
     as_json: JsonFlag = False,
 ) -> None:
     """Find the design that meets a goal, or say how near this bank can come."""
-    from cutline.formats.designs import read_design, write_design
-    from cutline.formats.parameters import read_calibration
+    from cutline.formats.designs import write_design
     from cutline.workflows import advice as workflow
 
     _check_outputs([output], [calibration, design])
-    fitted = read_calibration(calibration.read_bytes(), calibration.name)
-    base = read_design(design.read_bytes(), design.name) if design else None
+    fitted, base = load_calibration(calibration), load_design(design)
     with progress_bar("Trying designs") as progress:
         advice = workflow.advise(fitted, " ".join(goal), base, progress)
     warn(advice.warnings)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cutline.cli.inputs import MapOption, load_bank
 from cutline.cli.output import JsonFlag, print_json, print_table, warn
-from cutline.errors import InvalidInput
 
 if TYPE_CHECKING:
     from cutline.formats.banks import BankFile
@@ -25,41 +25,16 @@ def check(
             exists=True, dir_okay=False, help="CSV, xlsx, Moodle XML, GIFT, Aiken, QTI, or a zip."
         ),
     ],
-    columns: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--map",
-            metavar="THEIRS=OURS",
-            help="Say what a column is, as in --map Frage=question. Repeat for each column.",
-        ),
-    ] = None,
+    columns: MapOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Read a bank file and report on it, storing nothing."""
-    from cutline.formats.banks import UnknownColumns, read_bank
-
-    try:
-        found = read_bank(bank.read_bytes(), bank.name, parse_mapping(columns))
-    except UnknownColumns as error:
-        raise InvalidInput(f"{error.message} Example: --map 'THEIRS={error.needed[0]}'") from None
+    found = load_bank(bank, columns)
     warn(found.warnings)
     if as_json:
         print_json(_as_json(found))
     else:
         _print_report(bank.name, found)
-
-
-def parse_mapping(pairs: list[str] | None) -> dict[str, str]:
-    """The values of a repeated THEIRS=OURS option."""
-    mapping = {}
-    for pair in pairs or ():
-        theirs, equals, ours = pair.rpartition("=")
-        if not equals:
-            raise InvalidInput(
-                f"“{pair}” is not a mapping. Write THEIRS=OURS, as in Frage=question."
-            )
-        mapping[theirs.strip()] = ours.strip()
-    return mapping
 
 
 def _as_json(found: "BankFile") -> dict[str, object]:

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from cutline.cli.calibrate import CutScores, Levels
-from cutline.cli.output import JsonFlag, print_json, print_table, progress_bar, warn
-from cutline.cli.simulate import BlanksOption
+from cutline.cli.inputs import BlanksOption, CutScores, Levels, file_option, load_responses
+from cutline.cli.output import JsonFlag, print_json, print_table, progress_bar
 from cutline.errors import InvalidInput
 
 commands = typer.Typer()
@@ -16,12 +15,7 @@ commands = typer.Typer()
 @commands.command("short-tests")
 def short_tests(
     responses: Annotated[
-        Path | None,
-        typer.Option(
-            exists=True,
-            dir_okay=False,
-            help="Real answers to draw the pilots from. Default: simulated pools.",
-        ),
+        Path | None, file_option("Real answers to draw the pilots from. Default: simulated pools.")
     ] = None,
     levels: Levels = None,
     cut_scores: CutScores = None,
@@ -40,15 +34,12 @@ def short_tests(
     as_json: JsonFlag = False,
 ) -> None:
     """Compare Rudner & Guo's method, the default and SPRT at the cut, after small pilots."""
-    from cutline.formats.responses import read_responses
     from cutline.workflows.calibrate_fitting import typed_options
     from cutline.workflows.studies import short_tests as study
 
     sheets = None
     if responses:
-        found = read_responses(responses.read_bytes(), responses.name, blanks=blanks)
-        warn(found.warnings)
-        sheets = found.responses
+        sheets = load_responses(responses, blanks)
     elif levels or cut_scores:
         raise InvalidInput(
             "The simulated pools have their own levels: --levels and --cut-scores need --responses."

@@ -2,45 +2,35 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cutline.cli.inputs import (
+    BlanksOption,
+    ByPositionFlag,
+    CalibrationArgument,
+    DesignOption,
+    ItemsOption,
+    MapOption,
+    file_option,
+    load_calibration,
+    load_design,
+    load_items,
+    load_responses,
+)
 from cutline.cli.output import JsonFlag, print_json, print_table, progress_bar, warn
 from cutline.errors import InvalidInput
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from cutline.engine import Calibration, Design, Responses
     from cutline.workflows.simulate import SimulationReport
 
 commands = typer.Typer()
 
 PLOT_FORMATS = ("png", "svg", "pdf")
 
-CalibrationArgument = Annotated[
-    Path,
-    typer.Argument(
-        metavar="CALIBRATION",
-        exists=True,
-        dir_okay=False,
-        help="A JSON calibration or a parameter table.",
-    ),
-]
-DesignOption = Annotated[
-    Path | None, typer.Option(exists=True, dir_okay=False, help="A design, as TOML or JSON.")
-]
-ItemsOption = Annotated[
-    Path | None,
-    typer.Option(exists=True, dir_okay=False, help="A bank whose keys mark raw choices."),
-]
-BlanksOption = Annotated[
-    Literal["wrong", "not-given"] | None, typer.Option(help="What blank cells mean.")
-]
-ByPositionFlag = Annotated[
-    bool, typer.Option("--by-position", help="Match columns to --items by order, not by name.")
-]
 SeedOption = Annotated[
     int, typer.Option(min=0, max=2**63 - 1, help="The same seed gives the same figures.")
 ]
@@ -57,18 +47,13 @@ def simulate(
         int | None,
         typer.Option(min=1, max=10**7, help="Default: 5,000, or everyone in --responses."),
     ] = None,
-    responses: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="Replay these examinees' answers."),
-    ] = None,
+    responses: Annotated[Path | None, file_option("Replay these examinees' answers.")] = None,
     cut_scores: Annotated[
         str | None, typer.Option(help="True levels for --responses, from totals: 117 or 60%,80%.")
     ] = None,
-    truth: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="Draw answers from these parameters."),
-    ] = None,
+    truth: Annotated[Path | None, file_option("Draw answers from these parameters.")] = None,
     items: ItemsOption = None,
+    columns: MapOption = None,
     blanks: BlanksOption = None,
     by_position: ByPositionFlag = False,
     seed: SeedOption = 0,
@@ -87,15 +72,15 @@ def simulate(
             "--cut-scores, --items, --blanks and --by-position describe a file of answers: add "
             "--responses. For simulated examinees, set `ability.cuts` in the design."
         )
-    believed, chosen = _calibration(calibration), _design(design)
+    believed, chosen = load_calibration(calibration), load_design(design)
     if responses:
         from cutline.workflows.calibrate_fitting import typed_options
 
-        answers = _responses(responses, items, blanks, by_position)
+        answers = load_responses(responses, blanks, load_items(items, columns), by_position)
         cuts = typed_options(None, cut_scores).cut_scores
         trial = replayed_trial(believed, chosen, answers, cuts, examinees, seed)
     else:
-        actual = _calibration(truth) if truth else None
+        actual = load_calibration(truth) if truth else None
         trial = simulated_trial(believed, chosen, examinees, seed, actual)
     with progress_bar("Simulating") as progress:
         report = run_trial(trial, curve=curve, progress=progress)
@@ -127,6 +112,7 @@ def score(
     ],
     design: DesignOption = None,
     items: ItemsOption = None,
+    columns: MapOption = None,
     blanks: BlanksOption = None,
     by_position: ByPositionFlag = False,
     as_json: JsonFlag = False,
@@ -135,8 +121,9 @@ def score(
     from cutline.formats.sheets import csv_chunks
     from cutline.workflows.score import score_responses, score_rows
 
-    believed, chosen = _calibration(calibration), _design(design)
-    scores = score_responses(believed, chosen, _responses(responses, items, blanks, by_position))
+    believed, chosen = load_calibration(calibration), load_design(design)
+    sheets = load_responses(responses, blanks, load_items(items, columns), by_position)
+    scores = score_responses(believed, chosen, sheets)
     warn(scores.warnings)
     if as_json:
         print_json(scores.model_dump(mode="json"))
@@ -160,33 +147,6 @@ def write_plot(path: Path, kind: str, figure: "Figure") -> None:
         figure.savefig(path, format=kind, dpi=130)
     except OSError as error:
         raise InvalidInput(f"{path} cannot be written: {error.strerror}.") from None
-
-
-def _calibration(path: Path) -> "Calibration":
-    from cutline.formats.parameters import read_calibration
-
-    return read_calibration(path.read_bytes(), path.name)
-
-
-def _design(path: Path | None) -> "Design":
-    from cutline.engine import Design
-    from cutline.formats.designs import read_design
-
-    return read_design(path.read_bytes(), path.name) if path else Design()
-
-
-def _responses(
-    path: Path, items: Path | None, blanks: Literal["wrong", "not-given"] | None, by_position: bool
-) -> "Responses":
-    from cutline.formats.banks import read_bank
-    from cutline.formats.responses import read_responses
-
-    bank = read_bank(items.read_bytes(), items.name).items if items else None
-    found = read_responses(
-        path.read_bytes(), path.name, items=bank, blanks=blanks, by_position=by_position
-    )
-    warn(found.warnings)
-    return found.responses
 
 
 def _ability_label(report: "SimulationReport") -> str:

@@ -59,7 +59,8 @@ class UnknownColumns(InvalidInput):
         super().__init__(
             f"{filename}: cannot tell which column is {' and which is '.join(needed)}. "
             f"Found: {listed(self.found, 40)}. Needed: question, answer and, for options, "
-            "A, B, C ... Rename the columns, or give a mapping from theirs to these."
+            "A, B, C ... A table without questions needs item and one of key, topic, dimension "
+            "or difficulty. Rename the columns, or give a mapping from theirs to these."
         )
 
     def __reduce__(self) -> tuple[object, ...]:
