@@ -22,7 +22,7 @@ def column(rows, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "sd"), zip(SETS, [1.01126, 0.90553, 0.89649, 0.5261], strict=True)
+    ("name", "sd"), [*zip(SETS, [1.01126, 0.90553, 0.89649, 0.5261], strict=True)]
 )
 def test_rasch_fits_match_the_reference(shared, name, sd):
     calibration = fit_rasch(pilot_of(public_scores(shared, name)), priors=False).calibration
