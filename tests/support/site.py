@@ -97,8 +97,8 @@ def serving(app):
 
 
 @contextmanager
-def running_site(database_url, **settings):
-    clock, stop = Clock(), threading.Event()
+def running_site(database_url, clock=None, **settings):
+    clock, stop = clock or Clock(), threading.Event()
     app = create_app(Settings(database_url=database_url, **settings), clock)
     with connect(database_url) as db, serving(app) as url, ExitStack() as cleanup:
         worker = threading.Thread(target=work, args=(db, clock, stop.wait), daemon=True)

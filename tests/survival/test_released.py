@@ -1,0 +1,82 @@
+"""What each release stored opens whole."""
+
+import gzip
+import json
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from cutline.clock import utc_now
+from cutline.db.backup import restore_backup
+from cutline.db.database import connect
+from cutline.db.schema import migrate
+from tests.support.exams import put_step
+from tests.support.results import assert_verifies, ok
+from tests.support.site import Clock, running_site
+from tests.survival.released.make import EXAMPLES, MODELS
+
+
+@pytest.fixture(params=["0.1.0"])
+def release(request):
+    return Path(__file__).parent / "released" / request.param
+
+
+@pytest.fixture
+def expected(release):
+    return json.loads(gzip.decompress((release / "expected.json.gz").read_bytes()))
+
+
+def assert_holds(found, wanted, place=""):
+    """Later releases may add fields, but not drop or change any."""
+    if isinstance(wanted, dict):
+        for name, value in wanted.items():
+            assert_holds(found[name], value, f"{place}/{name}")
+    elif isinstance(wanted, list):
+        for number, pair in enumerate(zip(found, wanted, strict=True)):
+            assert_holds(*pair, f"{place}/{number}")
+    else:
+        assert found == (pytest.approx(wanted, abs=1e-6) if type(wanted) is float else wanted), (
+            place
+        )
+
+
+def assert_whole(url, expected):
+    then = Clock(datetime.fromisoformat(expected["at"]) - utc_now())
+    with running_site(url, then) as site:
+        api = site.api()
+        for path, reply in expected["replies"].items():
+            assert_holds(ok(api.get(path, params={"limit": 500})), reply, path)
+        for attempt_id in expected["running"]:
+            attempt = ok(api.get(f"/attempts/{attempt_id}"))
+            while attempt["step"]:
+                blanks = {item["item"]: None for item in attempt["step"]["items"]}
+                attempt = ok(put_step(api, attempt, answers=blanks))
+            assert attempt["result"]["level"] == "fail"
+        assert assert_verifies(site).verified > 50
+
+
+def test_its_database_opens_whole(release, expected, tmp_path):
+    (tmp_path / "old.db").write_bytes(gzip.decompress((release / "cutline.db.gz").read_bytes()))
+    url = f"sqlite:///{tmp_path}/old.db"
+    with connect(url) as db:
+        db.write(migrate)
+    assert_whole(url, expected)
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_its_backup_restores_whole(release, expected, kind, tmp_path, request):
+    url = f"sqlite:///{tmp_path}/new.db"
+    if kind == "postgresql":
+        postgres = request.getfixturevalue("postgres")
+        url = postgres.url(postgres.new_database())
+    with connect(url) as db, (release / "backup.zip").open("rb") as file:
+        db.write(restore_backup, file)
+    assert_whole(url, expected)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_its_calibration_files_give_the_same_levels(release, expected, model, cutline):
+    sheets = (EXAMPLES / "answers.csv", "--items", EXAMPLES / "questions.csv")
+    scored = cutline("score", release / f"{model}.json", *sheets, "--json")
+    assert_holds(json.loads(scored.stdout), expected[model])
