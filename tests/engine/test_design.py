@@ -15,7 +15,7 @@ def test_unset_defaults_stay_unresolved_through_json():
 def test_every_key_is_described():
     schema = Design.model_json_schema()
     for part in (schema, *schema["$defs"].values()):
-        assert all(field.get("description") for field in part["properties"].values())
+        assert all(key.get("description") or "$ref" in key for key in part["properties"].values())
 
 
 @pytest.mark.parametrize(

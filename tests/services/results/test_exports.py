@@ -20,8 +20,8 @@ from tests.support.results import IN_ORDER, act, correct, miskeyed_fixed, ok, re
 def rows_of(api, exam, **params):
     response = api.get(f"/exams/{exam['id']}/results", params=params)
     if params.get("format") == "xlsx":
-        workbook = load_workbook(BytesIO(response.content), load_merged_cells=False)
-        header, *rows = workbook.get_sheet_by_index(0).to_python()
+        workbook = load_workbook(BytesIO(response.content))
+        header, *rows = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
         return [dict(zip(header, row, strict=True)) for row in rows]
     return list(csv.DictReader(StringIO(response.text)))
 
