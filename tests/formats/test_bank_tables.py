@@ -5,7 +5,7 @@ import pytest
 import xlsxwriter
 
 from cutline.errors import InvalidInput
-from cutline.formats.banks import UnknownColumns
+from cutline.formats.banks import UnknownColumns, read_bank
 
 CLEAN = "item,question,A,B,answer,tolerance\nQ1,Un café crème?,Très,Peña,B,\nQ2,Pi?,,,3.14,0.01\n"
 
@@ -119,3 +119,17 @@ def test_a_workbook_shows_percentages_money_and_fractions_as_they_were_typed(ban
     found = bank(file.getvalue())
     assert [option.text for option in found.items[0].options] == ["25%", "$0.25", "1/4", "0.25"]
     assert [skipped.where for skipped in found.skipped] == ["sheet “Notes”"]
+
+
+@pytest.mark.parametrize(
+    ("code_page", "question"),
+    [
+        ("cp874", "เมืองหลวงของประเทศไทยคือเมืองอะไร"),
+        ("cp932", "日本の首都はどこですか"),
+        ("cp1251", "Какой город является столицей России"),
+        ("cp1256", "ما هي عاصمة المملكة المغربية"),
+    ],
+)
+def test_windows_code_pages_of_other_scripts_are_read(code_page, question):
+    data = f"question,A,B,answer\n{question},x,y,A".encode(code_page)
+    assert question in read_bank(data, "bank.csv").items[0].html

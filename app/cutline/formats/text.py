@@ -19,7 +19,9 @@ def decode(data: bytes, filename: str, warnings: list[str] | None = None) -> str
     text: str
     # The detector is slow, and only the lines beyond ASCII tell it anything.
     sample = b"".join(line[0] for line in islice(_BEYOND_ASCII.finditer(data), 2000))
-    text, encoding = webencodings.decode(data, chardetng_py.detect(sample, allow_utf8=True))
+    # Thai is the one code page that the two libraries name differently.
+    label = chardetng_py.detect(sample, allow_utf8=True).replace("cp874", "windows-874")
+    text, encoding = webencodings.decode(data, label)
     if text.count("\0") > 1 + len(text) // 100 or "\ufffd\ufffd" in text or text.startswith("%PDF"):
         raise InvalidInput(f"{filename} cannot be read as text. Save it as UTF-8 text or as xlsx.")
     if warnings is not None and not encoding.name.startswith("utf"):
