@@ -1,8 +1,10 @@
 """What an operator can set, each from an environment variable `CUTLINE_<NAME>`."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, IPvAnyNetwork, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork, ValidationError
+from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from cutline.errors import InvalidInput
@@ -10,6 +12,12 @@ from cutline.errors import InvalidInput
 
 def _listed(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _bare_address(value: str) -> str:
+    if not re.fullmatch(r"https?://[^/\s]+/?", value):
+        raise PydanticCustomError("url", "Write it like https://exams.example.org, with no path")
+    return value
 
 
 Networks = Annotated[tuple[IPvAnyNetwork, ...], NoDecode, BeforeValidator(_listed)]
@@ -20,7 +28,7 @@ class Settings(BaseSettings):
 
     database_url: str = Field("sqlite:///cutline.db", repr=False)
     database_connections: int = Field(10, ge=1)
-    public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
+    public_url: Annotated[str, AfterValidator(_bare_address)] | None = None
     trusted_proxies: str = "127.0.0.1,::1"
     trusted_networks: Networks = ()  # private ones that webhooks and LMSs may be on
     log_level: Literal["debug", "info", "warning", "error"] = "info"

@@ -5,6 +5,7 @@ import signal
 import socket
 
 import httpx
+import pytest
 
 from cutline.web.logs import JsonLines
 from tests.support.exams import fixed_exam, put_step, refusal, start
@@ -82,3 +83,17 @@ def test_one_busy_link_does_not_lock_out_its_neighbours(site, api, monkeypatch):
     busy, neighbour = (start(api, exam, name)["url"] for name in ("busy", "neighbour"))
     assert [school.get(busy).status_code for _ in range(4)] == [200, 200, 200, 429]
     assert school.get(neighbour).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "advice"),
+    [
+        ("CUTLINE_PUBLIC_URL", "exams.example.org", "like https://exams.example.org"),
+        ("CUTLINE_DATABASE_URL", "sqlite:///no/such/folder.db", "no/such"),
+    ],
+)
+def test_a_wrong_setting_stops_the_start_with_advice(setting, value, advice, cutline, monkeypatch):
+    monkeypatch.setenv(setting, value)
+    finished = cutline("serve")
+    assert finished.returncode == 1
+    assert advice in finished.stderr

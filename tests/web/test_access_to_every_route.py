@@ -18,6 +18,7 @@ API = "/api/v1"
 RULES = [
     (r"\w+ /(healthz|readyz|docs|openapi.json|api/v1/openapi.json|lti/jwks)", EVERYONE),
     (r"\w+ /(console/login|lti/login|lti/launch)", EVERYONE),
+    (r"GET /", EVERYONE),
     (r"GET /metrics", {"metrics"}),
     (rf"GET {API}/key", KEYS),
     (rf"GET {API}/exams(/\{{exam_id\}}(/people(/\{{\w+\}})?)?)?", KEYS - {"metrics"}),
@@ -144,3 +145,8 @@ def test_every_form_in_the_console_needs_its_token(site, world):
         if method == "POST" and path.startswith("/console") and signed_in:
             forged = staff.post(filled(path, world), data={"csrf_token": "forged"})
             assert forged.status_code == 403, path
+
+
+def test_the_bare_address_leads_to_the_console(site):
+    assert site.staff().get("/").url.path == "/console"
+    assert site.client().get("/").url.path == "/console/login"

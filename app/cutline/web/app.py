@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from cutline.clock import utc_now
@@ -22,6 +22,7 @@ from cutline.web.api.idempotency import KeepReplies
 from cutline.web.api.router import PREFIX
 from cutline.web.api.router import router as api
 from cutline.web.api.webhooks import outgoing
+from cutline.web.console.router import front_door
 from cutline.web.console.router import router as console
 from cutline.web.context import Runtime
 from cutline.web.headers import DefaultHeaders
@@ -43,7 +44,9 @@ def create_worker_app() -> FastAPI:
 
 
 def create_app(
-    settings: Settings | None = None, clock: Callable[[], datetime] = utc_now
+    settings: Settings | None = None,
+    clock: Callable[[], datetime] = utc_now,
+    front: APIRouter = front_door,
 ) -> FastAPI:
     chosen = settings or read_settings()
 
@@ -82,6 +85,7 @@ def create_app(
     app.include_router(api)
     app.include_router(console)
     app.include_router(lti)
+    app.include_router(front)
     app.webhooks.include_router(outgoing)
     add_description(app)
     app.mount("/static", StaticFiles(directory=STATIC))

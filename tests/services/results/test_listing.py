@@ -52,6 +52,8 @@ def test_a_poll_brings_each_result_rescore_and_voiding_in_order(site, api, monke
     sit(api, slow)
     assert names(api, finished_since="1970-01-01T00:00:00Z") == ["wronged", "voided", "slow"]
     assert names(api, finished_since=voided["closed_at"]) == ["voided", "slow"]
+    unescaped = api.get(f"/attempts?finished_since={voided['closed_at'].replace('Z', '+00:00')}")
+    assert [each["examinee"] for each in unescaped.json()["data"]] == ["voided", "slow"]
 
     since = site.clock().isoformat()
     assert names(api, finished_since=since) == []

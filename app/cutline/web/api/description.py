@@ -20,7 +20,9 @@ Cutline decides which level a person is at, in as few questions as the evidence 
 
 1. Make a key in the console (Settings, API keys) or with `cutline key create NAME`, and send it as
    `Authorization: Bearer KEY`.
-2. `POST /banks` with a file of questions, then `POST /exams`. Or find an exam with `GET /exams`.
+2. Find an exam with `GET /exams`, or make one. `POST /banks` takes a file of questions, and
+   `POST /exams` with its `bank_id` publishes a fixed exam. For an adaptive exam, first send a
+   pilot's answers to `POST /banks/{bank_id}/calibrations`, and give the `calibration_id` instead.
 3. `POST /exams/{exam_id}/attempts` with your identifier for the person.
 4. Send their browser to the attempt's `url`, or show that in a frame. With `"start": false` they
    see a start page first, and no clock runs until they begin. To draw the questions yourself, show
@@ -80,6 +82,8 @@ def add_description(app: FastAPI) -> None:
 def _completed(description: dict[str, Any]) -> dict[str, Any]:
     """Add what holds for every route."""
     description["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+    for webhook in description["webhooks"].values():
+        del webhook["post"]["responses"]["422"]  # FastAPI's own, which no receiver has to send
     for path, operations in description["paths"].items():
         if path.startswith("/api/") and (post := operations.get("post")):
             post.setdefault("parameters", []).append(_IDEMPOTENCY_KEY)

@@ -1,10 +1,11 @@
 """Read results: lists, timelines, records, summaries and files."""
 
+import re
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, BeforeValidator, Field
 
 from cutline.db.statements import PAGE_SIZE
 from cutline.services.results import exports, history, listing, polling, record, summary, timeline
@@ -31,8 +32,13 @@ _FILE = {
 }
 
 
+def _with_its_plus(time: object) -> object:
+    """In an address, the + of an offset that was not escaped arrives as a space."""
+    return re.sub(r"(T\S+) ", r"\1+", time) if isinstance(time, str) else time
+
+
 class AttemptQuery(AttemptFilter):
-    finished_since: AwareDatetime | None = Field(
+    finished_since: Annotated[AwareDatetime, BeforeValidator(_with_its_plus)] | None = Field(
         None,
         description="Only attempts that closed or whose result changed at this time or later.",
         examples=["2027-01-31T09:00:00Z"],

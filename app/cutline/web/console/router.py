@@ -1,6 +1,7 @@
-"""Every route under /console."""
+"""Every route under /console, and the way there from the server's bare address."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
 
 from cutline.web.console import home, results
 from cutline.web.console.access import account, keys, signing_in, staff
@@ -20,3 +21,10 @@ router.include_router(platforms.router)
 router.add_api_route("", home.home)
 router.include_router(exam_pages)
 router.include_router(banks_router)
+
+front_door = APIRouter(include_in_schema=False)
+
+
+@front_door.get("/")
+async def to_console() -> Response:
+    return RedirectResponse(router.prefix)

@@ -40,8 +40,7 @@ async def enter_demo_console(request: Request, context: Context) -> Response:
 
 
 def create_demo_app() -> FastAPI:
-    app = create_app()
-    app.include_router(router)
+    app = create_app(front=router)
     # Another site that points its own name at this computer gets nothing.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     return app
