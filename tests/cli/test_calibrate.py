@@ -6,16 +6,13 @@ from typer.testing import CliRunner
 from cutline.cli.main import app
 from cutline.formats.designs import read_design
 from cutline.formats.parameters import read_calibration
-from cutline.formats.responses import response_rows
-from cutline.formats.sheets import csv_chunks
-from tests.support.pilots import Bank, responses_of
+from tests.support.pilots import Bank, responses_of, wide_csv
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    rows = response_rows(responses_of(Bank(10).sit(80)[1]))
-    (tmp_path / "pilot.csv").write_bytes(b"".join(csv_chunks(rows)))
+    (tmp_path / "pilot.csv").write_text(wide_csv(responses_of(Bank(10).sit(80)[1])))
     return tmp_path
 
 

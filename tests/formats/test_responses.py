@@ -3,8 +3,8 @@ import pytest
 
 from cutline.errors import InvalidInput
 from cutline.formats.banks import read_bank
-from cutline.formats.responses import read_responses, response_rows
-from cutline.formats.sheets import csv_chunks
+from cutline.formats.responses import read_responses
+from tests.support.pilots import wide_csv
 
 WIDE = "examinee,level,Q1,Q2\nann,pass,1,0\nbob,fail,0,NA\n"
 ITEMS = read_bank(b"item,question,A,B,C,answer\nQ1,q,red,green,blue,B\nQ2,r,2,4,6,A\n", "b").items
@@ -31,8 +31,7 @@ def refusal(text, **options):
     ],
 )
 def test_every_layout_gives_the_same_responses(text):
-    rows = list(response_rows(read(text).responses))
-    assert b"".join(csv_chunks(rows)).decode().replace("\r", "") == WIDE
+    assert wide_csv(read(text).responses) == WIDE
 
 
 def test_a_level_named_average_is_not_a_summary_row():

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from cutline.engine import Responses
+from cutline.engine import NOT_GIVEN, Responses
 from cutline.engine.calibration.levels import true_levels
 from cutline.engine.calibration.pilot import Pilot
 
@@ -48,3 +48,11 @@ def pass_or_fail(passed):
 def public_scores(shared, name):
     cells = np.genfromtxt(shared / "data" / f"{name}.csv", delimiter=",", skip_header=1)
     return np.nan_to_num(cells, nan=-1).astype(np.int8)
+
+
+def wide_csv(responses):
+    levels = [responses.levels] if responses.levels else []
+    lines = [["examinee", *["level"] * len(levels), *responses.items]]
+    for *labels, scores in zip(responses.examinees, *levels, responses.scores, strict=True):
+        lines.append([*labels, *("NA" if score == NOT_GIVEN else str(score) for score in scores)])
+    return "".join(",".join(line) + "\n" for line in lines)

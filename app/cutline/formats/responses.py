@@ -1,7 +1,7 @@
 """Response files: who got which item right."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -56,18 +56,6 @@ def read_responses(
     else:
         marked = _read_scores(sheet, counts, bool(bank), warnings)
     return ResponseFile(_responses(sheet, marked, blanks, warnings), warnings)
-
-
-def response_rows(responses: Responses) -> Iterator[list[object]]:
-    """A wide file of scores, header first. NA is written out, as a blank would be ambiguous."""
-    optional = {"level": responses.levels, "group": responses.groups}
-    labels = {heading: column for heading, column in optional.items() if column}
-    yield ["examinee", *labels, *responses.items]
-    for index, examinee in enumerate(responses.examinees):
-        scores = (
-            "NA" if score == NOT_GIVEN else score for score in responses.scores[index].tolist()
-        )
-        yield [examinee, *(column[index] for column in labels.values()), *scores]
 
 
 def _is_answer(cell: str) -> bool:

@@ -3,12 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sqlalchemy import Connection
-
-from cutline.services.attempts.model import Attempt
 from cutline.services.exams.blueprint import Adaptive
 from cutline.services.exams.versions import Version
-from cutline.services.results.entries import Entry, entries
+from cutline.services.results.entries import Entry
 from cutline.services.values import Value
 
 
@@ -16,10 +13,6 @@ class TopicScore(Value):
     topic: str
     right: int
     out_of: int
-
-
-def by_topic(conn: Connection, attempt: Attempt) -> list[TopicScore]:
-    return topic_scores(attempt.version, entries(conn, attempt))
 
 
 def topic_scores(version: Version, given: Iterable[Entry]) -> list[TopicScore]:
