@@ -136,3 +136,30 @@ def test_results_on_several_dimensions_match_a_much_finer_integral(kind, combine
         assert found.above_cut == pytest.approx(posterior @ (column > cut), abs=0.01)
         inside = (found.low < column) & (column < found.high)
         assert posterior @ inside == pytest.approx(0.95, abs=0.012)
+
+
+@pytest.mark.parametrize(
+    ("combine", "failing", "passing"),
+    [
+        ("compensatory", [25, 0, 0], [0, 9, 15]),
+        ("conjunctive", [20, 0, 0], [0, 18, 15]),
+        ("disjunctive", [25, 10, 0], [0, 0, 12]),
+    ],
+)
+def test_distance_loss_follows_its_formulas(combine, failing, passing):
+    procedure = procedure_for(
+        random_bank("rasch2"),
+        ability={"combine": combine, "cuts": {"u": 0, "v": 1}, "weights": {"u": 1, "v": 2}},
+        loss={
+            "kind": "distance",
+            "false_pass": 3,
+            "false_fail": 5,
+            "interaction": 0.5,
+            "exponent": 2,
+        },
+    )
+    above_both_one_neither = np.array([[1.0, 3], [1, -1], [-1, -1]])
+    losses = procedure.scale.distance_loss(procedure.design.loss, above_both_one_neither)
+    assert losses.tolist() == [failing, passing]
+    for right, level in ((True, "pass"), (False, "fail")):
+        assert classify(procedure, dict.fromkeys(procedure.items, right)).level == level

@@ -190,7 +190,7 @@ def test_a_message_is_tried_for_a_week_at_growing_intervals_and_then_kept(db):
 def test_workers_never_share_a_message_and_a_dead_worker_s_lease_runs_out(db, database_url):
     now = utc_now()
     receiver_id, ids = queued(db, 3, now)
-    barrier = threading.Barrier(4)
+    barrier = threading.Barrier(4, timeout=30)
 
     def work(_):
         with connect(database_url) as own:

@@ -103,7 +103,7 @@ def test_a_repeat_changes_nothing_and_each_conflict_has_its_own_code(api):
 @on_both_databases
 def test_two_threads_racing_on_one_step_leave_one_answer(site, api, database_url):
     attempt = start(api, fixed_exam(api, bank_csv(12, calibrated=False)))
-    together = threading.Barrier(2)
+    together = threading.Barrier(2, timeout=30)
 
     def race(option):
         won = []
