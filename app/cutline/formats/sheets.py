@@ -23,7 +23,8 @@ def csv_chunks(rows: Iterable[Sequence[object]], *, for_excel: bool = False) -> 
     buffer.write("\ufeff" if for_excel else "")
     writer = csv.writer(buffer)
     for row in rows:
-        writer.writerow([cell if _is_number(cell) else _guarded(_text(cell)) for cell in row])
+        # Nearly every cell of a large file of answers is NA.
+        writer.writerow([cell if cell == "NA" else _for_csv(cell) for cell in row])
         if buffer.tell() >= _CHUNK:
             yield buffer.getvalue().encode()
             buffer.seek(0)
@@ -58,6 +59,10 @@ def xlsx_chunks(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
         file.seek(0)
         while chunk := file.read(_CHUNK):
             yield chunk
+
+
+def _for_csv(cell: object) -> object:
+    return cell if _is_number(cell) else _guarded(_text(cell))
 
 
 def _is_number(cell: object) -> bool:
