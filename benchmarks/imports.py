@@ -8,6 +8,7 @@ from xml.sax.saxutils import escape
 from cutline.formats.banks import read_bank
 from cutline.formats.export import export_bank
 from cutline.formats.item_fields import item_from_fields
+from cutline.interpreter import tune_interpreter
 from cutline.items.item import Item
 
 WORDS = ["river", "carbon", "angle", "voltage", "treaty", "enzyme", "élan", "ledger", "x < 3"]
@@ -67,6 +68,7 @@ def qti_1(items: list[Item]) -> bytes:
 
 
 def main() -> None:
+    tune_interpreter()
     print(f"{'format':<12}{'items':>8}{'MB':>7}{'CPU s':>8}")
     for count in map(int, sys.argv[1:] or (10_000, 50_000)):
         items = generated(count)

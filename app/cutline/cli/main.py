@@ -20,6 +20,7 @@ from cutline.cli import (
     verify,
 )
 from cutline.errors import CutlineError
+from cutline.interpreter import tune_interpreter
 
 app = typer.Typer(
     help="Decide which level a person is at, in as few questions as the evidence allows.",
@@ -42,6 +43,7 @@ def main() -> None:
         os.environ.setdefault(variable, "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # names in any script, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8")
+    tune_interpreter()
     try:
         app()
     except CutlineError as error:

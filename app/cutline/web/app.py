@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import datetime
@@ -13,6 +12,7 @@ from fastapi.staticfiles import StaticFiles
 
 from cutline.clock import utc_now
 from cutline.db.database import Database
+from cutline.interpreter import tune_interpreter
 from cutline.paths import STATIC
 from cutline.settings import Settings, read_settings
 from cutline.web import housekeeping, problems
@@ -38,8 +38,7 @@ def create_worker_app() -> FastAPI:
     # Walking every imported module for garbage would stall all examinees for a tenth of a second.
     gc.collect()
     gc.freeze()
-    gc.set_threshold(20_000, 10, 100)
-    sys.setswitchinterval(0.001)  # a thread that reads for staff gives way to examinees sooner
+    tune_interpreter()
     return app
 
 

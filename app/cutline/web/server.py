@@ -16,6 +16,7 @@ import uvicorn
 
 from cutline.clock import utc_now
 from cutline.db.database import connect
+from cutline.interpreter import tune_interpreter
 from cutline.settings import Settings
 from cutline.web.logs import log_config
 
@@ -81,8 +82,7 @@ def _run_jobs(settings: Settings) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         os.nice(JOB_NICENESS)
-    # The thread that renews a lease holds SQLite's write lock while it waits for the interpreter.
-    sys.setswitchinterval(0.001)
+    tune_interpreter()
 
     from cutline.services.work.worker import work
 
