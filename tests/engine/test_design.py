@@ -15,7 +15,10 @@ def test_unset_defaults_stay_unresolved_through_json():
 def test_every_key_is_described():
     schema = Design.model_json_schema()
     for part in (schema, *schema["$defs"].values()):
-        assert all(key.get("description") or "$ref" in key for key in part["properties"].values())
+        for key in part["properties"].values():
+            # Where a section's description equals its class's, the schema holds it only there.
+            section = schema["$defs"].get(key.get("$ref", "").rpartition("/")[2], {})
+            assert key.get("description") or section.get("description")
 
 
 @pytest.mark.parametrize(

@@ -51,8 +51,9 @@ def public_scores(shared, name):
 
 
 def wide_csv(responses):
-    levels = [responses.levels] if responses.levels else []
-    lines = [["examinee", *["level"] * len(levels), *responses.items]]
-    for *labels, scores in zip(responses.examinees, *levels, responses.scores, strict=True):
+    every = {"examinee": responses.examinees, "level": responses.levels, "group": responses.groups}
+    columns = {heading: column for heading, column in every.items() if column}
+    lines = [[*columns, *responses.items]]
+    for *labels, scores in zip(*columns.values(), responses.scores, strict=True):
         lines.append([*labels, *("NA" if score == NOT_GIVEN else str(score) for score in scores)])
     return "".join(",".join(line) + "\n" for line in lines)

@@ -97,3 +97,11 @@ def test_a_wrong_setting_stops_the_start_with_advice(setting, value, advice, cut
     finished = cutline("serve")
     assert finished.returncode == 1
     assert advice in finished.stderr
+
+
+def test_a_missing_database_stops_the_start_with_its_cause(postgres, cutline, monkeypatch):
+    monkeypatch.setenv("CUTLINE_DATABASE_URL", postgres.url("never_created"))
+    finished = cutline("serve")
+    assert finished.returncode == 1
+    assert '"never_created" does not exist' in finished.stderr
+    assert "Check CUTLINE_DATABASE_URL" in finished.stderr
