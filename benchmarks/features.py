@@ -1,11 +1,11 @@
 """Time each feature through the command line, the API and the console, at two sizes.
 
-A page or a list is the median of five requests. Everything else runs once.
+A page or a list is the median of five requests. Everything else runs once. A restore is always
+into SQLite.
 """
 
 import os
 import shlex
-import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -25,10 +25,10 @@ from benchmarks.stage import DATABASES, Stage, calibrated_bank, staged
 from cutline.cli.output import print_table
 from cutline.clock import utc_now
 from cutline.db.database import connect
-from cutline.services.access import logins, users
-from cutline.services.access.audit import Stamp
 from cutline.web.console.visit import LOGIN_COOKIE
 from tests.support.exams import upload_bank
+from tests.support.processes import run_cutline
+from tests.support.site import new_login
 
 PILOT_ITEMS = 200
 Timings = Iterator[tuple[str, float]]
@@ -63,10 +63,7 @@ def commands(stage: Stage, size: Size, folder: Path) -> Timings:
     unused = {"CUTLINE_DATABASE_URL": f"sqlite:///{folder}/restored.db"}
 
     def run(line: str, settings: dict[str, str]) -> None:
-        command = [sys.executable, "-m", "cutline", *shlex.split(line)]
-        subprocess.run(
-            command, cwd=folder, env=os.environ | settings, capture_output=True, check=True
-        )
+        run_cutline(*shlex.split(line), cwd=folder, env=os.environ | settings, check=True)
 
     yield "cutline --help", seconds(partial(run, "--help", own), 5)
     for line in (
@@ -169,10 +166,8 @@ def reads(client: httpx.Client, kind: str, paths: tuple[str, ...], ids: dict[str
 
 
 def console_client(stage: Stage) -> httpx.Client:
-    new = users.NewUser(email="timer@example.org", name="Timer", role="administrator")
     with connect(stage.database_url) as db:
-        user = db.write(users.create, new, None, Stamp("benchmark", utc_now()))
-        token = db.write(logins.begin, user.id, "benchmark", utc_now())
+        token = new_login(db, "administrator", utc_now())
     address = f"{stage.server.url}/console"
     return httpx.Client(base_url=address, cookies={LOGIN_COOKIE: token}, follow_redirects=True)
 

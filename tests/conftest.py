@@ -1,12 +1,12 @@
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 from hypothesis import settings
+
+from tests.support.processes import run_cutline
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -31,10 +31,4 @@ def shared():
 
 @pytest.fixture(scope="session")
 def cutline():
-    """Run the real command and return its finished process."""
-
-    def run(*arguments, **options):
-        command = [sys.executable, "-m", "cutline", *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
-
-    return run
+    return run_cutline

@@ -5,7 +5,7 @@ import pytest
 import xlsxwriter
 
 from cutline.errors import InvalidInput
-from cutline.formats.banks import UnknownColumns, read_bank
+from cutline.formats.banks import UnknownColumns
 
 CLEAN = "item,question,A,B,answer,tolerance\nQ1,Un café crème?,Très,Peña,B,\nQ2,Pi?,,,3.14,0.01\n"
 
@@ -130,6 +130,6 @@ def test_a_workbook_shows_percentages_money_and_fractions_as_they_were_typed(ban
         ("cp1256", "ما هي عاصمة المملكة المغربية"),
     ],
 )
-def test_windows_code_pages_of_other_scripts_are_read(code_page, question):
+def test_windows_code_pages_of_other_scripts_are_read(bank, code_page, question):
     data = f"question,A,B,answer\n{question},x,y,A".encode(code_page)
-    assert question in read_bank(data, "bank.csv").items[0].html
+    assert question in bank(data).items[0].html

@@ -1,4 +1,4 @@
-"""`cutline serve` as a process of its own, for tests that stop, kill or starve it."""
+"""`cutline` as a process of its own, and a server that tests can stop, kill or starve."""
 
 import os
 import signal
@@ -13,6 +13,12 @@ from cutline.db.database import connect
 from cutline.services.access import keys
 from cutline.services.access.audit import Stamp
 from tests.support.tools import free_port, wait_until
+
+
+def run_cutline(*arguments, **options):
+    """Run the real command and return its finished process."""
+    command = [sys.executable, "-m", "cutline", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
 
 
 class Server:

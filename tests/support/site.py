@@ -33,6 +33,13 @@ class Clock:
         self.ahead += timedelta(**amount)
 
 
+def new_login(db, role, now):
+    """The cookie's value for a new member of staff."""
+    new = users.NewUser(email=f"{new_token()[:6]}@example.org", name=f"Test {role}", role=role)
+    user = db.write(users.create, new, None, Stamp("test", now))
+    return db.write(logins.begin, user.id, "test", now)
+
+
 class StaffClient(httpx.Client):
     csrf_token = ""
 
@@ -64,9 +71,7 @@ class Site:
         return self.client(base_url=f"{self.url}/api/v1", headers=headers)
 
     def login_token(self, role="administrator"):
-        new = users.NewUser(email=f"{new_token()[:6]}@example.org", name=f"Test {role}", role=role)
-        user = self.db.write(users.create, new, None, self.stamp)
-        return self.db.write(logins.begin, user.id, "test", self.clock())
+        return new_login(self.db, role, self.clock())
 
     def staff(self, role="administrator"):
         token = self.login_token(role)

@@ -11,6 +11,7 @@ from cutline.clock import utc_now
 from cutline.db.backup import restore_backup
 from cutline.db.database import connect
 from cutline.db.schema import migrate
+from tests.support.databases import on_both_databases
 from tests.support.exams import put_step
 from tests.support.results import assert_verifies, ok
 from tests.support.site import Clock, running_site
@@ -64,15 +65,11 @@ def test_its_database_opens_whole(release, expected, tmp_path):
     assert_whole(url, expected)
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
-def test_its_backup_restores_whole(release, expected, kind, tmp_path, request):
-    url = f"sqlite:///{tmp_path}/new.db"
-    if kind == "postgresql":
-        postgres = request.getfixturevalue("postgres")
-        url = postgres.url(postgres.new_database())
-    with connect(url) as db, (release / "backup.zip").open("rb") as file:
+@on_both_databases
+def test_its_backup_restores_whole(release, expected, database_url):
+    with connect(database_url) as db, (release / "backup.zip").open("rb") as file:
         db.write(restore_backup, file)
-    assert_whole(url, expected)
+    assert_whole(database_url, expected)
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -6,8 +6,6 @@ Every person in it is simulated, and its secrets guard nothing.
 import gzip
 import json
 import sqlite3
-import subprocess
-import sys
 from contextlib import ExitStack, closing
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +21,7 @@ from cutline.services.demo.furnishing import furnish
 from cutline.services.work.run import Run
 from tests.support.exams import answer, created, fixed_exam, start, upload_bank
 from tests.support.launches import LOOPBACK, Campus
+from tests.support.processes import run_cutline
 from tests.support.receivers import Receiver
 from tests.support.results import act, correct, miskeyed_adaptive, ok, sat
 from tests.support.site import running_site
@@ -72,11 +71,6 @@ def replies(api):
     return found | {path: ok(api.get(path, params={"limit": 500})) for path in paths}
 
 
-def cutline(*arguments):
-    command = [sys.executable, "-m", "cutline", *map(str, arguments)]
-    return subprocess.run(command, check=True, capture_output=True).stdout
-
-
 def main():
     folder = Path(__file__).parent / version("cutline")
     folder.mkdir()
@@ -99,8 +93,10 @@ def main():
     for model in MODELS:
         file, answers = folder / f"{model}.json", EXAMPLES / "answers.csv"
         keys = ("--items", EXAMPLES / "questions.csv")
-        cutline("calibrate", answers, *keys, "--cut-scores", "65%", "--model", model, "-o", file)
-        expected[model] = json.loads(cutline("score", file, answers, *keys, "--json"))
+        fitting = ("--cut-scores", "65%", "--model", model, "-o", file)
+        run_cutline("calibrate", answers, *keys, *fitting, check=True)
+        scored = run_cutline("score", file, answers, *keys, "--json", check=True)
+        expected[model] = json.loads(scored.stdout)
     (folder / "expected.json.gz").write_bytes(gzip.compress(json.dumps(expected).encode()))
 
 
