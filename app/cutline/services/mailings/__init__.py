@@ -1,0 +1,1 @@
+"""Mail to many of an exam's people."""

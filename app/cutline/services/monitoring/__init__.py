@@ -1,0 +1,1 @@
+"""Screening sittings and watching banks."""

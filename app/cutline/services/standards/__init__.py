@@ -1,0 +1,1 @@
+"""Setting a pass mark with a panel, by the modified Angoff method."""

@@ -1,0 +1,8 @@
+"""Keep the mail that is sent to people"""
+
+revision = "0015"
+down_revision = "0014"
+
+
+def upgrade() -> None:
+    pass

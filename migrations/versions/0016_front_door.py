@@ -1,0 +1,8 @@
+"""Let an open link be public, and count plays"""
+
+revision = "0016"
+down_revision = "0015"
+
+
+def upgrade() -> None:
+    pass

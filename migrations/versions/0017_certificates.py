@@ -1,0 +1,8 @@
+"""Keep the organisation's look, and certificates"""
+
+revision = "0017"
+down_revision = "0016"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Keep the flags that screening raises"""
+
+revision = "0020"
+down_revision = "0019"
+
+
+def upgrade() -> None:
+    pass
