@@ -61,6 +61,7 @@ MARKINGS = [
 OPTIONAL = {
     "marks": st.sampled_from(["2", "0.125", "1/3"]),
     "format": st.sampled_from(["text", "html", "markdown"]),
+    "level": st.sampled_from(["B1.2", "A2+", "Year 3", "4"]),
     "difficulty": st.sampled_from(["easy", "0.35"]),
     **dict.fromkeys(("passage", "feedback"), rich),
     **dict.fromkeys(("item", "topic", "testlet", "dimension", "enemies"), plain),

@@ -43,6 +43,7 @@ bank_items = Table(
     Column("testlet", SafeText),
     Column("has_difficulty", Boolean, nullable=False),
     Column("search_text", SafeText, nullable=False),
+    Column("level", SafeText),
     Index(None, "listing_id", "position"),
     Index(None, "listing_id", "state", "position"),
 )

@@ -36,6 +36,7 @@ exam_versions = Table(
     Column("figures", JSON(none_as_null=True)),
     Column("warnings", JSON, nullable=False),
     Column("blueprint", SafeText, nullable=False),
+    Column("leaks", JSON(none_as_null=True)),
     UniqueConstraint("exam_id", "number"),
 )
 

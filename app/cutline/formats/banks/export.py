@@ -22,7 +22,7 @@ _ORDER = (
     *("item", "type", "question", *OPTION_IDS, "answer", "answer_unit", "rejected", "format"),
     *("marks", "partial_credit", "answer_feedback"),
     *("shuffle", "case_sensitive", "exact", "wildcards"),
-    *("topic", "difficulty", "passage", "testlet", "dimension", "enemies", "feedback"),
+    *("topic", "difficulty", "level", "passage", "testlet", "dimension", "enemies", "feedback"),
 )
 _TEMPLATE = (
     {"item": "shapes-1", "question": "How many sides has a hexagon?", "A": "Five", "B": "Six",

@@ -71,6 +71,7 @@ class BaseItem(Frozen, ABC):
     dimension: str | None = None
     enemies: tuple[str, ...] = ()
     difficulty: Literal["easy", "medium", "hard"] | float | None = None
+    level: str | None = None  # people at this level usually get it right
 
     def checked(self) -> Self:
         """Raises InvalidInput if it cannot be asked."""

@@ -82,6 +82,7 @@ def listing_row(listing_id: str, position: int, listed: Listed) -> dict[str, obj
         "type": item.type,
         "topic": item.topic,
         "testlet": item.testlet,
+        "level": item.level,
         "has_difficulty": item.difficulty is not None,
         "search_text": _search_text(item),
     }

@@ -41,6 +41,7 @@ class ItemContent(Value):
     dimension: str | None = None
     enemies: tuple[str, ...] = ()
     difficulty: Literal["easy", "medium", "hard"] | float | None = None
+    level: str | None = None
 
 
 def content_of(item: Item) -> ItemContent:

@@ -64,6 +64,7 @@ class ItemFields(Value):
     dimension: Label = ""
     enemies: Source = Field("", description="Items never to give with this one, with commas.")
     difficulty: Label = Field("", description="easy, medium, hard, or the share right, as `0.7`.")
+    level: Label = Field("", description="Such as `B1`: people at that level usually get it right.")
 
 
 class ItemFilter(Value):
@@ -111,7 +112,10 @@ def read_fields(fields: ItemFields) -> Item:
     # `add` gives the name: the one made up here would not suit an item without text.
     item = item_from_fields(cells | {"item": fields.item.strip() or "unnamed"})
     if fields.difficulty.strip() and item.difficulty is None:
-        raise InvalidInput("The difficulty must be easy, medium, hard, or a share such as 70%.")
+        raise InvalidInput(
+            "The difficulty must be easy, medium, hard, or a share such as 70%. "
+            "A name such as B1 goes under the level."
+        )
     return item if fields.item.strip() else item.model_copy(update={"name": ""})
 
 

@@ -35,6 +35,7 @@ class BankDetail(BankSummary):
     with_difficulty: int
     calibrated: int = Field(description="Items in use for which the newest calibration holds.")
     topics: dict[str, int] = Field(description="Items in use under each topic.")
+    levels: dict[str, int] = Field({}, description="Items in use with each level, as written.")
 
 
 def list_banks(
@@ -47,14 +48,16 @@ def list_banks(
 
 def detail(conn: Connection, bank_id: str) -> BankDetail:
     bank = one(conn, _SUMMARIES.where(banks.c.id == bank_id), "bank")
-    labels = bank_items.c["state", "topic", "type", "has_difficulty"]
+    labels = bank_items.c["state", "topic", "type", "has_difficulty", "level"]
     sizes = select(*labels, func.count().label("size")).where(listed_in(conn, bank_id))
     groups = conn.execute(sizes.group_by(*labels)).all()
     in_use = [group for group in groups if group.state == "active"]
-    topics = Counter[str]()
+    topics, levels = Counter[str](), Counter[str]()
     for group in in_use:
         if group.topic:
             topics[group.topic] += group.size
+        if group.level:
+            levels[group.level] += group.size
     return BankDetail(
         **bank._asdict(),
         retired_count=sum(group.size for group in groups if group.state != "active"),
@@ -62,6 +65,7 @@ def detail(conn: Connection, bank_id: str) -> BankDetail:
         with_difficulty=sum(group.size for group in in_use if group.has_difficulty),
         calibrated=_calibrated(conn, bank_id, bank.calibration_id) if bank.calibration_id else 0,
         topics=dict(sorted(topics.items())),
+        levels=dict(sorted(levels.items())),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cutline.errors import InvalidInput
+from cutline.formats.banks.table.difficulties import are_difficulties, are_levels
 from cutline.formats.banks.table.item_fields import needs_no_answer
 from cutline.formats.banks.table.notation import joined
 from cutline.formats.io.read_table import Table, heading_key
@@ -40,6 +41,7 @@ _HEADINGS = {
     "dimension": "dimension",
     "enemies": "enemies enemy enemyitems",
     "difficulty": "difficulty difficultylevel",
+    "level": "level cefr cefrlevel questionlevel itemlevel niveau nivel",
 }
 _RANKED = {
     heading: (column, rank)
@@ -141,7 +143,7 @@ def find_columns(table: Table, mapping: Mapping[str, str]) -> Columns:
     has_text = "question" in named
     parameters = parameter_columns(table, header, bare_letters=not has_text)
     taken = set(parameters.indexes if parameters else ())
-    named = {name: index for name, index in named.items() if index not in taken}
+    named = _by_content(table, {name: at for name, at in named.items() if at not in taken})
     options, answers = _options_and_answers(table, keys, mapped, taken)
     distractors = [] if options else [i for i, key in enumerate(keys) if _DISTRACTOR.fullmatch(key)]
     taken |= {*named.values(), *options.values(), *answers, *distractors}
@@ -169,6 +171,18 @@ def _named_columns(table: Table, keys: list[str], mapped: set[int]) -> dict[str,
         first = named.setdefault(_RANKED[keys[index]][0], index)
         if first != index and keys[first] == keys[index] and (first in mapped) == (index in mapped):
             raise _repeated(table, first, index)
+    return named
+
+
+def _by_content(table: Table, named: dict[str, int]) -> dict[str, int]:
+    """People head levels "difficulty", and difficulties "level"."""
+    for given, meant, holds in (
+        ("difficulty", "level", are_levels),
+        ("level", "difficulty", are_difficulties),
+    ):
+        column = (cells[named[given]] for _, cells in table.rows)
+        if given in named and meant not in named and holds(column):
+            return {meant if name == given else name: index for name, index in named.items()}
     return named
 
 
@@ -242,6 +256,7 @@ def _missing(table: Table, columns: Columns) -> list[str]:
         "dimension",
         "testlet",
         "difficulty",
+        "level",
         "enemies",
         "marks",
     }

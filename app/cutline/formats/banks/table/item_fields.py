@@ -8,6 +8,7 @@ from cutline.errors import InvalidInput
 from cutline.formats.banks import credit, validate
 from cutline.formats.banks.collect import Reading
 from cutline.formats.banks.table import credit_cells, part_cells
+from cutline.formats.banks.table.difficulties import read_difficulty
 from cutline.formats.banks.table.key_cells import TYPES, typed_marking
 from cutline.formats.banks.table.notation import (
     Fields,
@@ -26,13 +27,10 @@ from cutline.items.content.html import STORED_MEDIA, escape
 from cutline.items.content.markup import Markup, tidy
 from cutline.items.content.plain import text_of
 from cutline.items.item import OPTION_IDS, Item
-from cutline.items.numbers import COMMA_IN_DOUBT, Convention, readings
+from cutline.items.numbers import COMMA_IN_DOUBT, Convention
 from cutline.items.types.gaps import with_gaps
 from cutline.items.types.textless import TextlessItem
 
-_DIFFICULTIES = {
-    "easy": "easy", "medium": "medium", "moderate": "medium", "hard": "hard", "difficult": "hard",
-}  # fmt: skip
 _OPTIONS = frozenset(OPTION_IDS)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
 _SPREADSHEET_ERROR = re.compile(r"#(?:REF!|NAME\?|VALUE!|DIV/0!|NUM!|N/A)")
@@ -112,6 +110,7 @@ def label_fields(item: Item) -> dict[str, str]:
         "dimension": item.dimension,
         "enemies": written_names(item.enemies),
         "difficulty": None if item.difficulty is None else str(item.difficulty),
+        "level": item.level,
     }
     return {name: text for name, text in fields.items() if text}
 
@@ -253,23 +252,16 @@ def _chosen(
 def read_labels(fields: Fields, reading: Reading) -> dict[str, Any]:
     labels: dict[str, Any] = {
         name: name_of(tidy(fields.get(name, ""))) or None
-        for name in ("topic", "testlet", "dimension")
+        for name in ("topic", "testlet", "dimension", "level")
     }
     labels["enemies"] = _names(fields.get("enemies", ""))
     if difficulty := fields.get("difficulty"):
-        labels["difficulty"] = _DIFFICULTIES.get(difficulty.casefold()) or _share(difficulty)
+        labels["difficulty"] = read_difficulty(difficulty)
         if labels["difficulty"] is None:
             reading.warn(
                 "A difficulty is not easy, medium, hard or a share right, and was left out"
             )
     return labels
-
-
-def _share(cell: str) -> float | None:
-    """Only what is strictly between 0 and 1: a 1 is more often the first step of a rating."""
-    values = readings(cell.removesuffix("%"))
-    share = float(values[0] / (100 if cell.endswith("%") else 1)) if values else 0
-    return share if 0 < share < 1 else None
 
 
 def _names(cell: str) -> tuple[str, ...]:
