@@ -13,6 +13,7 @@ from cutline.db.tables import (
     organisation,
     outbox,
     reviews,
+    screening,
     work,
 )
 
@@ -29,5 +30,6 @@ __all__ = [
     "organisation",
     "outbox",
     "reviews",
+    "screening",
     "work",
 ]
