@@ -81,7 +81,8 @@ def test_an_access_code_may_be_typed_on_any_keyboard(hall, typed):
 def test_a_resume_code_may_be_typed_in_arabic_digits(hall, monkeypatch):
     monkeypatch.setattr(open_link, "_ALPHABET", "2346789")
     exam = hall.fixed(delivery={"access_code": "KMPT-7R4X"})
-    token = hall.db.write(open_link.join, exam.id, "A", "secret", hall.now)
+    found = hall.db.read(open_link.find, exam.open_token)
+    token = hall.db.write(open_link.join, found, open_link.Visitor("secret", "A"), hall.now)
     code = hall.db.read(store.get_by_token, token).resume_code
     typed = code.translate(str.maketrans("2346789", "٢٣٤٦٧٨٩"))
     assert hall.db.read(open_link.resume, exam.id, typed) == token

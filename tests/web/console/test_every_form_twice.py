@@ -154,6 +154,7 @@ def exams(tour):
     people = twice(f"{exam}/people", "typed", typed="Ada King")
     twice(twice(f"{exam}/people", "typed", typed="Ada King"), "row-1")
     twice(twice(f"{exam}/people", "/open-link"), "/open-link")
+    twice(f"{exam}/open-link", "entry", entry="public")
     person = link_to(people, r"/people/\w+")
     twice(person, "extra_minutes", extra_minutes="5")
     twice(person, "/link")

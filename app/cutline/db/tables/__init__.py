@@ -14,6 +14,7 @@ from cutline.db.tables import (
     outbox,
     reviews,
     screening,
+    visits,
     work,
 )
 
@@ -31,5 +32,6 @@ __all__ = [
     "outbox",
     "reviews",
     "screening",
+    "visits",
     "work",
 ]

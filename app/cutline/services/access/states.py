@@ -35,14 +35,26 @@ _DELIVERY = {
     "the language": "language",
     "what examinees are told": "feedback",
     "the messages": "messages",
+    "the links": "next_steps",
     "the grades": "grades",
+    "the limit on plays": "max_plays",
+}
+_OPEN_LINK = {
+    "the open link": "access_code",
+    "whether it is public": "public",
+    "whether it asks for a name": "ask_name",
+    "whether it asks for an address": "ask_email",
+    "the line to agree to": "consent",
+    "the websites": "frame_origins",
+    "the most people in 24 hours": "joins_per_day",
 }
 
 
 def exam_settings(conn: Connection, exam_id: str, hold: bool) -> State:
     exam = _row(conn, exams, exam_id, hold)
     delivery = json.loads(exam.get("delivery", "{}"))
-    delivery.pop("access_code", None)
+    for name in _OPEN_LINK.values():
+        delivery.pop(name, None)
     named = {label: delivery.pop(name, None) for label, name in _DELIVERY.items()}
     # The messages and grades are typed level by level, and a new version may have other levels.
     others = {"the title": exam.get("title"), "the version": exam.get("version_id")}
@@ -65,7 +77,7 @@ def exam_item(conn: Connection, exam_and_item: str, hold: bool) -> State:
 
 def open_link(conn: Connection, exam_id: str, hold: bool) -> State:
     delivery = json.loads(_row(conn, exams, exam_id, hold).get("delivery", "{}"))
-    return {"the open link": delivery.get("access_code")}
+    return {label: delivery.get(name) for label, name in _OPEN_LINK.items()}
 
 
 def accommodations(conn: Connection, enrolment_id: str, hold: bool) -> State:
@@ -73,6 +85,7 @@ def accommodations(conn: Connection, enrolment_id: str, hold: bool) -> State:
     return {
         "the extra time": place.get("extra_minutes"),
         "the extra attempts": place.get("extra_attempts"),
+        "the extra plays": place.get("extra_plays"),
         "the exception for a retake": place.get("waived_after"),
     }
 

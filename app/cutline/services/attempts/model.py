@@ -148,6 +148,16 @@ class Attempt(NamedTuple):
         """How long after the closing time its examinee may still start."""
         return 0 if self.stopped_at else self.extra_minutes
 
+    @property
+    def frame_origins(self) -> tuple[str, ...]:
+        """The sites that may frame it. The exam's own are for those who came by its open link."""
+        return self.delivery.frame_origins if self.resume_code else self.launch.frame_origins
+
+    @property
+    def may_leave(self) -> bool:
+        """Whether its link can be given up, as a resume code would bring its examinee back."""
+        return self.resume_code is not None and self.delivery.has_open_link
+
     def is_held(self, now: datetime) -> bool:
         """Whether it has finished, and its examinee may not yet learn how."""
         if self.status != "finished" or not self.delivery.holds(self.released_at, now):

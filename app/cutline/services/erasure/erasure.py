@@ -11,6 +11,7 @@ from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.access.tokens import new_token
 from cutline.services.attempts import marks, store
+from cutline.services.attempts.entry import arrivals
 from cutline.services.attempts.entry.identities import ERASED_REALM, stored_details
 from cutline.services.attempts.free import paper as papers
 from cutline.services.attempts.model import Attempt, Launch
@@ -63,6 +64,7 @@ def erase(conn: Connection, examinee_id: str, stamp: Stamp) -> None:
     for attempt_id in conn.scalars(sat.order_by(attempts.c.id)).all():
         _erase_attempt(conn, store.lock(conn, attempt_id), stamp)
     conn.execute(enrolments.update().filter_by(examinee_id=examinee_id).values(resume_code=None))
+    arrivals.forget(conn, enrolment_ids)
     conn.execute(pupils.delete().filter_by(examinee_id=examinee_id))
     queueing.forget_examinee(conn, examinee_id)
     notes.hold_for_confirming(conn, examinee_id)

@@ -10,9 +10,11 @@ from cutline.db.tables.classes import class_exams, pupils
 from cutline.db.tables.exams import enrolments, exam_versions, examinees
 from cutline.db.tables.exams import exams as exam_table
 from cutline.db.tables.reviews import corrections
+from cutline.db.tables.visits import plays
 from cutline.errors import Conflict
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
+from cutline.services.attempts.entry import arrivals
 from cutline.services.attempts.entry.identities import STAFF_REALM
 from cutline.services.exam_admin import settings
 from cutline.services.exams import exams
@@ -99,9 +101,10 @@ def _remove_places(conn: Connection, exam_id: str, ids: list[str]) -> None:
     # Someone may have been starting as the exam was closed.
     if conn.scalar(_ON_RECORD.where(these).limit(1)):
         _refuse_if_sat(conn, exam_id)
-    for table in (changes, reopened_steps, steps, results):
+    for table in (changes, plays, reopened_steps, steps, results):
         conn.execute(table.delete().where(table.c.attempt_id.in_(theirs)))
     conn.execute(attempts.delete().where(attempts.c.enrolment_id.in_(ids)))
+    arrivals.forget(conn, ids)
     conn.execute(enrolments.delete().where(these))
     forget_unplaced(conn, people)
 

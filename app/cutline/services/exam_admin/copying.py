@@ -23,7 +23,7 @@ def next_title(conn: Connection, exam: Exam) -> str:
 
 
 def copied_settings(exam: Exam, now: datetime) -> dict[str, Any]:
-    """Without dates that have passed, or the access code that the last people to sit it know."""
+    """Without dates that have passed, and with the open link off: its code is known by now."""
     dates = {"opens_at": exam.delivery.opens_at, "closes_at": exam.delivery.closes_at}
     passed = {name for name, moment in dates.items() if moment and moment <= now}
-    return exam.delivery.model_dump(exclude={"access_code", *passed})
+    return exam.delivery.model_dump(exclude={"access_code", "public", *passed})

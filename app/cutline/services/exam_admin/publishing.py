@@ -108,7 +108,7 @@ def delivery_of(
             kept = copying.copied_settings(earlier, now)
         kept |= earlier.delivery.by_new_levels(earlier.levels, blueprint.levels)
         kept |= {"navigation": "forward"} if forward_only else {}
-        delivery = checked(Delivery, kept | delivery.model_dump(exclude_unset=True))
+        delivery = checked(Delivery, kept | delivery.as_changes())
     delivery.check_levels(blueprint.levels)
     delivery.check_navigation(forward_only)
     return delivery

@@ -39,7 +39,7 @@ class ExamChanges(Value):
     delivery: Delivery = Field(
         Delivery(),
         description="Settings that are left out stay, and null clears one. "
-        "`messages` and `grades` are replaced whole.",
+        "`messages`, `next_steps` and `grades` are replaced whole.",
     )
 
 
@@ -53,7 +53,7 @@ def change(conn: Connection, exam_id: str, changes: ExamChanges, stamp: Stamp) -
     """Running attempts gain any time that the change gives, and lose none."""
     exam = lock(conn, exam_id)
     before = exam.delivery
-    delivery = checked(Delivery, dict(before) | changes.delivery.model_dump(exclude_unset=True))
+    delivery = checked(Delivery, dict(before) | changes.delivery.as_changes())
     delivery.check_levels(exam.levels)
     delivery.check_navigation(exam.ends_when_clear)
     if exam.archived_at and not (delivery.closes_at and delivery.closes_at <= stamp.now):
@@ -76,13 +76,16 @@ def change(conn: Connection, exam_id: str, changes: ExamChanges, stamp: Stamp) -
     if {"closes_at", "time_limit_minutes"} & set(changed):
         _extend_running(conn, exam_id, before, delivery, stamp.now)
     audit.record(conn, stamp, "exam.settings_changed", exam_id, ", ".join(changed))
-    return exam.model_copy(update={"title": title, "delivery": delivery})
+    return exams.get(conn, exam_id)
+
+
+def new_access_code() -> str:
+    return "-".join("".join(secrets.choice(CODE_LETTERS) for _ in range(4)) for _ in range(2))
 
 
 def set_open_link(conn: Connection, exam_id: str, on: bool, stamp: Stamp) -> Exam:
     """Turning it on makes a new access code, and the old one stops working."""
-    code = "-".join("".join(secrets.choice(CODE_LETTERS) for _ in range(4)) for _ in range(2))
-    changes = ExamChanges(delivery=Delivery(access_code=code if on else None))
+    changes = ExamChanges(delivery=Delivery(access_code=new_access_code() if on else None))
     return change(conn, exam_id, changes, stamp)
 
 

@@ -1,5 +1,6 @@
 """When and how an exam may be sat. Unlike a version, these settings can change at any time."""
 
+import re
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -8,12 +9,17 @@ from pydantic import AfterValidator, AwareDatetime, Field, model_validator
 
 from cutline.errors import Conflict, InvalidInput
 from cutline.items.numbers import NumberFormat
-from cutline.services.values import Value
+from cutline.services.values import Origin, Value
 
 Language = Literal["en", "es", "ar"]
 Navigation = Literal["forward", "free"]
 Release = Literal["at_once", "after_close", "by_staff"]
 Window = Literal["not_open_yet", "open", "closed"]
+Asked = Literal["required", "optional", "no"]
+
+PUBLIC_JOINS = 1000
+JOINS_WITH_A_CODE = 10_000
+_LINK = re.compile(r"(https?://[^\s/\\?#]|mailto:|tel:)\S+", re.IGNORECASE)
 
 
 def _known_zone(name: str) -> str:
@@ -31,6 +37,18 @@ def _in_range(moment: datetime) -> datetime:
 
 
 Time = Annotated[AwareDatetime, AfterValidator(_in_range)]
+
+
+def _safe_link(text: str) -> str:
+    link = text.strip()
+    if not (_LINK.fullmatch(link) and link.isprintable()):
+        raise ValueError("must start with https://, http://, mailto: or tel:, and have no spaces")
+    return link
+
+
+class NextStep(Value):
+    url: Annotated[str, Field(max_length=2000), AfterValidator(_safe_link)]
+    label: str = Field("", max_length=100, description="The button's words, if not the usual.")
 
 
 class Delivery(Value):
@@ -72,12 +90,42 @@ class Delivery(Value):
     messages: dict[str, Annotated[str, Field(max_length=2000)]] = Field(
         {}, description="Plain text to show with each level."
     )
+    next_steps: dict[str, NextStep] = Field({}, description="A link to show with each level.")
     grades: dict[str, Annotated[float, Field(ge=0, le=100)]] = Field(
         {}, description="The grade out of 100 that each level sends to an LMS."
     )
     access_code: str | None = Field(
         None, min_length=6, max_length=64, description="Setting one turns the open link on."
     )
+    public: bool = Field(
+        False,
+        description="Turns the open link on with no code, so anyone can see the exam's questions. "
+        "Setting this clears `access_code`, and setting or clearing that turns this off.",
+    )
+    ask_name: Asked = Field("required", description="Whether the open link asks for a name.")
+    ask_email: Asked = Field("no", description="Whether it asks for an email address.")
+    consent: str = Field("", max_length=1000, description="A line to tick before joining by it.")
+    frame_origins: tuple[Origin, ...] = Field(
+        (),
+        max_length=20,
+        description="The sites that may frame it, and the attempts that it makes.",
+    )
+    joins_per_day: int | None = Field(
+        None,
+        ge=1,
+        le=100_000,
+        description="The most who may join by it in 24 hours: by default 1,000, or 10,000 with a "
+        "code. One network gets half.",
+    )
+    max_plays: int | None = Field(
+        None, ge=1, le=20, description="How often each sound or film of a step may be played."
+    )
+
+    @model_validator(mode="after")
+    def _one_way_in(self) -> Self:
+        if self.public and self.access_code:
+            raise ValueError("A public exam has no access code. Set only one of the two.")
+        return self
 
     @model_validator(mode="after")
     def _closes_after_opening(self) -> Self:
@@ -89,6 +137,21 @@ class Delivery(Value):
     def numbers(self) -> NumberFormat:
         """The number format in force."""
         return self.number_format or ("comma" if self.language == "es" else "point")
+
+    @property
+    def has_open_link(self) -> bool:
+        return self.public or self.access_code is not None
+
+    @property
+    def join_limit(self) -> int:
+        return self.joins_per_day or (PUBLIC_JOINS if self.public else JOINS_WITH_A_CODE)
+
+    def as_changes(self) -> dict[str, Any]:
+        """The settings that were given. One way of opening the link replaces the other."""
+        given = self.model_dump(exclude_unset=True)
+        if self.public or "access_code" in given:
+            given |= {"public": self.public, "access_code": self.access_code}
+        return given
 
     def window(self, now: datetime) -> Window:
         if self.opens_at and now < self.opens_at:
@@ -133,10 +196,10 @@ class Delivery(Value):
             )
 
     def check_levels(self, levels: tuple[str, ...]) -> None:
-        if unknown := (self.messages.keys() | self.grades.keys()) - set(levels):
+        if unknown := {*self.messages, *self.next_steps, *self.grades} - set(levels):
             raise InvalidInput(
-                f"There is a message or grade for '{min(unknown)}', which is not a level of this "
-                f"exam ({', '.join(levels) or 'it has none'})."
+                f"There is a message, link or grade for '{min(unknown)}', which is not a level of "
+                f"this exam ({', '.join(levels) or 'it has none'})."
             )
         if levels and self.grades.get(levels[0]):
             raise InvalidInput(
@@ -144,12 +207,13 @@ class Delivery(Value):
             )
 
     def by_new_levels(self, old: tuple[str, ...], new: tuple[str, ...]) -> dict[str, Any]:
-        """The messages and grades for a version whose levels were renamed, added or removed."""
+        """What goes with each level, for a version whose levels were renamed, added or removed."""
         same_count = len(old) == len(new)
         renamed = dict(zip(old, new, strict=True)) if same_count else {name: name for name in new}
         grades = {renamed[name]: grade for name, grade in self.grades.items() if name in renamed}
         return {
             "messages": {renamed[n]: text for n, text in self.messages.items() if n in renamed},
+            "next_steps": {renamed[n]: to for n, to in self.next_steps.items() if n in renamed},
             "grades": {
                 name: grade for name, grade in grades.items() if name != new[0] or not grade
             },

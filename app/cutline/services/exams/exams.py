@@ -19,6 +19,11 @@ from cutline.services.exams.delivery import Delivery
 from cutline.services.exams.kinds.kind import KindName
 from cutline.services.values import Value
 
+EXPOSED = (
+    "This exam is public, so anyone can sit it and copy its questions. Do not use them in an exam "
+    "whose result matters."
+)
+
 
 class Exam(Value):
     id: str
@@ -46,7 +51,7 @@ class Exam(Value):
     provisional: tuple[str, ...] = Field(description="Why results are provisional, if they are.")
     warnings: list[str]
     delivery: Delivery
-    open_token: str = Field(description="With an access code, the open link is /open/{open_token}.")
+    open_token: str = Field(description="While it is on, the open link is /open/{open_token}.")
     created_at: datetime
     archived_at: datetime | None = None
     # For pages, which ask what a kind does, never which it is.
@@ -75,8 +80,9 @@ def get(conn: Connection, exam_id: str) -> Exam:
     facts = blueprint.form.facts
     delivery = Delivery.model_validate_json(row.delivery)
     figures = Summary.model_validate(row.figures) if row.figures and facts.design else None
+    warnings = [*row.warnings, EXPOSED] if delivery.public else row.warnings
     return Exam(
-        **row._asdict() | {"delivery": delivery},
+        **row._asdict() | {"delivery": delivery, "warnings": warnings},
         false_pass_any_attempt=figures and figures.false_pass_in(delivery.max_attempts),
         calibration_id=version.calibration_id,
         version=version.number,

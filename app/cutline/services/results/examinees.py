@@ -8,6 +8,8 @@ from sqlalchemy import Connection, func, select
 from cutline.db.statements import PAGE_SIZE, Page, Row, newest_first, one
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.exams import enrolments, examinees
+from cutline.services.attempts.entry import arrivals
+from cutline.services.attempts.entry.arrivals import Consent
 from cutline.services.results.listing import IS_EXAMINEE, person_matches
 from cutline.services.values import Value
 
@@ -19,6 +21,7 @@ class ExamineeSummary(Value):
     email: str | None
     group: str | None
     name_verified: bool = Field(description="False if they typed their own name on an open link.")
+    consent: Consent | None = Field(description="What they agreed to there, if it asked.")
     simulated: bool
     attempts: int = Field(description="How many they have started.")
     created_at: datetime
@@ -48,6 +51,7 @@ def _with_counts(conn: Connection, rows: list[Row]) -> list[ExamineeSummary]:
     query = select(*kinds, func.count(attempts.c.started_at)).join(attempts).group_by(*kinds)
     groups = conn.execute(query.where(kinds[0].in_([row.id for row in rows]))).all()
     counts = {(examinee_id, simulated): count for examinee_id, simulated, count in groups}
+    consents = arrivals.consents(conn, [row.id for row in rows if not row.verified])
     return [
         ExamineeSummary(
             id=row.id,
@@ -56,6 +60,7 @@ def _with_counts(conn: Connection, rows: list[Row]) -> list[ExamineeSummary]:
             email=row.email,
             group=row.group_name,
             name_verified=row.verified,
+            consent=consents.get(row.id),
             simulated=(row.id, True) in counts,
             attempts=counts.get((row.id, True), 0) + counts.get((row.id, False), 0),
             created_at=row.created_at,

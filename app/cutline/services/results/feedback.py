@@ -12,6 +12,7 @@ from cutline.services.attempts import store
 from cutline.services.attempts.entry import retaking, starting
 from cutline.services.attempts.entry.retake_rules import Bar
 from cutline.services.attempts.model import Attempt, AttemptView, Result
+from cutline.services.exams.delivery import NextStep
 from cutline.services.results import holding
 from cutline.services.results.entries import entries
 from cutline.services.results.timeline import Question, question_of
@@ -48,6 +49,7 @@ class Ending:
     later_attempt: retaking.Later | None = None
     result: Result | None = None
     message: str | None = None  # what staff wrote for its level
+    next_step: NextStep | None = None
     feedback: Feedback | None = None
     held: bool = False  # there is a result to come
     held_until: datetime | None = None  # None if it is for staff to release it, or to close
@@ -68,11 +70,13 @@ def of(conn: Connection, view: AttemptView, now: datetime) -> Ending:
     keys_held = allowed == "answers" and holding.of(conn, attempt.exam_id, now).keys_held
     with_keys = allowed == "answers" and not keys_held
     result = None if allowed == "nothing" else view.result
+    message, next_step = _for_level(conn, attempt, result.level) if result else (None, None)
     return Ending(
         attempts_left=starting.attempts_left(conn, attempt.enrolment_id),
         later_attempt=retaking.later_attempt(conn, attempt),
         result=result,
-        message=_message(conn, attempt, result.level) if result else None,
+        message=message,
+        next_step=next_step,
         feedback=_feedback(conn, view, with_keys) if allowed in ("topics", "answers") else None,
         held=held,
         held_until=attempt.delivery.results_due if held else None,
@@ -81,12 +85,13 @@ def of(conn: Connection, view: AttemptView, now: datetime) -> Ending:
     )
 
 
-def _message(conn: Connection, attempt: Attempt, level: str) -> str | None:
+def _for_level(
+    conn: Connection, attempt: Attempt, level: str
+) -> tuple[str | None, NextStep | None]:
     """Messages go by the newest version's names for the levels, which may not be this one's."""
     newest = store.newest_version(conn, attempt).blueprint.levels
     carried = attempt.delivery.by_new_levels(newest, attempt.version.blueprint.levels)
-    message: str | None = carried["messages"].get(level)
-    return message
+    return carried["messages"].get(level), carried["next_steps"].get(level)
 
 
 def _feedback(conn: Connection, view: AttemptView, with_keys: bool) -> Feedback:

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 
 from cutline.errors import Forbidden
 from cutline.services.attempts import views
+from cutline.services.attempts.entry import arrivals
 from cutline.services.attempts.model import Launch
 from cutline.services.exam_admin import archiving, overview, publishing, releasing, settings, trying
 from cutline.services.exam_admin.archiving import DeleteExam
@@ -28,6 +29,7 @@ from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
 from cutline.web.context import Context
 from cutline.web.jobs import run_job
+from cutline.web.open_links import OpenLink, open_link_of
 
 router = APIRouter(prefix="/exams", tags=["Exams"])
 
@@ -134,6 +136,16 @@ async def delete_exam(context: Context, caller: Manager, exam_id: str) -> None:
 async def make_access_code(context: Context, caller: Manager, exam_id: str) -> Exam:
     """Turn the open link on with a new code. Setting `delivery.access_code` null turns it off."""
     return await context.db.write(settings.set_open_link, exam_id, True, caller.stamp)
+
+
+@router.get("/{exam_id}/open-link", responses=refusals(404))
+async def get_open_link(
+    request: Request, context: Context, caller: Manager, exam_id: str
+) -> OpenLink:
+    """Its address, and HTML that frames it. Its settings are in the exam's `delivery`."""
+    exam = await context.db.read(exams.get, exam_id)
+    joined = await context.db.read(arrivals.count_today, exam_id, caller.stamp.now)
+    return open_link_of(request, exam, joined)
 
 
 @router.get("/{exam_id}/versions", responses=refusals(404), response_model_exclude_unset=True)

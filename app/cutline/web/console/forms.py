@@ -23,6 +23,10 @@ Typed = Annotated[str, Query(max_length=200)]
 # Fields whose names are not what their pages call them.
 _LABELS = {
     "extra_minutes": "extra time",
+    "extra_plays": "number of extra plays",
+    "frame_origins": "list of websites",
+    "joins_per_day": "most people in 24 hours",
+    "max_plays": "number of plays",
     "item_count": "number of questions",
     "max_attempts": "number of attempts",
     "min_items": "fewest questions",

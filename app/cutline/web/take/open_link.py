@@ -1,16 +1,22 @@
 """Join an exam by its open link, or come back with a resume code."""
 
-from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
-from pydantic import TypeAdapter, ValidationError
+from contextlib import suppress
+from typing import Annotated
 
-from cutline.errors import Forbidden, TooManyRequests
-from cutline.services.access.tokens import new_token
+from fastapi import APIRouter, Request, Response
+from fastapi.datastructures import QueryParams
+from fastapi.responses import HTMLResponse, RedirectResponse
+from pydantic import StringConstraints, TypeAdapter, ValidationError
+
+from cutline.errors import Conflict, Forbidden, TooManyRequests
+from cutline.services.access.tokens import new_token, token_hash
 from cutline.services.attempts.entry import open_link
-from cutline.services.attempts.entry.open_link import OpenExam
+from cutline.services.attempts.entry.open_link import OpenExam, Visitor
+from cutline.services.exams.delivery import Asked
 from cutline.services.values import Name
 from cutline.web.context import runtime_of
 from cutline.web.rendering.languages import render
+from cutline.web.runtime.headers import content_policy
 from cutline.web.runtime.throttle import address_of
 from cutline.web.take.routing import ExamineeRoute, form_of
 from cutline.web.take.screens import window
@@ -20,6 +26,11 @@ WRONG_CODES_PER_NAME = "10/minute"
 WRONG_CODES_PER_ADDRESS = "300/minute"
 
 _NAME: TypeAdapter[str] = TypeAdapter(Name)
+# One plain mailbox at a domain with a dot, so that staff can write to it.
+_MAILBOX = r"^\w[\w.%+'=&#-]*@[\w-]+(\.[\w-]+)+$"
+_EMAIL: TypeAdapter[str] = TypeAdapter(
+    Annotated[str, StringConstraints(max_length=254, pattern=_MAILBOX)]
+)
 
 router = APIRouter(prefix="/open/{open_token}", route_class=ExamineeRoute)
 
@@ -33,25 +44,20 @@ async def show_open_link(request: Request, open_token: str) -> Response:
 async def join_exam(request: Request, open_token: str) -> Response:
     context, form = runtime_of(request), await form_of(request)
     exam = await context.db.read(open_link.find, open_token)
-    typed = dict(form)
-    if window(exam.delivery, context.now()) == "late":
+    delivery, typed = exam.delivery, dict(form)
+    if not delivery.has_open_link or window(delivery, context.now()) == "late":
         return _page(request, exam, 409)
-    who = ("access code", exam.id, address_of(request))
+    visitor, faults = _visitor(request, exam, form)
+    if delivery.access_code and not faults:
+        faults = _faults_of_code(request, exam, visitor, form.get("code", ""))
+    if faults:
+        return _page(request, exam, 429 if "too_many" in faults.values() else 422, typed, **faults)
     try:
-        name = _NAME.validate_python(" ".join(form.get("name", "").split()))
-        with (
-            context.throttle.on_failure(WRONG_CODES_PER_NAME, *who, name),
-            context.throttle.on_failure(WRONG_CODES_PER_ADDRESS, *who),
-        ):
-            open_link.check_access_code(exam, form.get("code", ""))
-    except ValidationError:
-        return _page(request, exam, 422, typed, name="wrong")
-    except Forbidden:
-        return _page(request, exam, 422, typed, code="wrong")
-    except TooManyRequests:
-        return _page(request, exam, 429, typed, code="too_many")
-    secret = form.get("form_secret") or new_token()
-    token = await context.db.write(open_link.join, exam.id, name, secret, context.now())
+        token = await context.db.write(open_link.join, exam, visitor, context.now())
+    except Conflict as refusal:
+        return _page(request, exam, 409, typed, refused=refusal.code)
+    except TooManyRequests as refusal:
+        return _page(request, exam, 429, typed, refused=refusal.code)
     return RedirectResponse(f"/take/{token}", 303)
 
 
@@ -59,6 +65,8 @@ async def join_exam(request: Request, open_token: str) -> Response:
 async def resume_exam(request: Request, open_token: str) -> Response:
     context, form = runtime_of(request), await form_of(request)
     exam = await context.db.read(open_link.find, open_token)
+    if not exam.delivery.has_open_link:
+        return _page(request, exam)
     who = ("resume code", exam.id, address_of(request))
     try:
         with context.throttle.on_failure(WRONG_CODES_PER_ADDRESS, *who):
@@ -70,20 +78,77 @@ async def resume_exam(request: Request, open_token: str) -> Response:
     return RedirectResponse(f"/take/{token}", 303)
 
 
+def _visitor(request: Request, exam: OpenExam, form: QueryParams) -> tuple[Visitor, dict[str, str]]:
+    """What is not asked for is not kept."""
+    delivery = exam.delivery
+    faults: dict[str, str] = {}
+
+    def detail(field: str, asked: Asked, kind: TypeAdapter[str]) -> str | None:
+        text = " ".join(form.get(field, "").split())
+        if asked == "required" or (asked == "optional" and text):
+            with suppress(ValidationError):
+                return kind.validate_python(text)
+            faults[field] = "wrong"
+        return None
+
+    name = detail("name", delivery.ask_name, _NAME)
+    email = detail("email", delivery.ask_email, _EMAIL)
+    if delivery.consent and form.get("consent") != _agreement(exam):
+        faults["consent"] = "changed" if form.get("consent") else "wrong"
+    # With no details to tell people apart, a tab's secret would let in the tab's next user.
+    of_tab = form.get("tab_secret") if name or email else None
+    secret = of_tab or form.get("form_secret") or new_token()
+    return Visitor(secret, name, email, address_of(request)), faults
+
+
+def _agreement(exam: OpenExam) -> str:
+    """The tick names its wording, so nobody is recorded as agreeing to words they never saw."""
+    return token_hash(exam.delivery.consent)[:16]
+
+
+def _faults_of_code(
+    request: Request, exam: OpenExam, visitor: Visitor, code: str
+) -> dict[str, str]:
+    throttle, who = runtime_of(request).throttle, ("access code", exam.id, address_of(request))
+    person = visitor.name or visitor.email or token_hash(visitor.secret)
+    try:
+        with (
+            throttle.on_failure(WRONG_CODES_PER_NAME, *who, person),
+            throttle.on_failure(WRONG_CODES_PER_ADDRESS, *who),
+        ):
+            open_link.check_access_code(exam, code)
+    except Forbidden:
+        return {"code": "wrong"}
+    except TooManyRequests:
+        return {"code": "too_many"}
+    return {}
+
+
 def _page(
     request: Request,
     exam: OpenExam,
     status: int = 200,
     typed: dict[str, str] | None = None,
+    refused: str | None = None,
     **faults: str,
 ) -> Response:
+    delivery, typed = exam.delivery, typed or {}
+    headers = {"Content-Security-Policy": content_policy(delivery.frame_origins)}
+    if not delivery.has_open_link:
+        return HTMLResponse(render(delivery.language, "take/unknown.html", {}), 404, headers)
     values = {
         "title": exam.title,
+        "delivery": delivery,
         "link": f"/open/{request.path_params['open_token']}",
-        "window": window(exam.delivery, runtime_of(request).now()),
-        "form_secret": new_token(),
-        "typed": typed or {},
+        "window": window(delivery, runtime_of(request).now()),
+        "form_secret": typed.get("form_secret") or new_token(),
+        "agreement": _agreement(exam),
+        "typed": typed,
         "faults": faults,
+        "refused": refused,
     }
-    headers = {"Retry-After": "60"} if status == 429 else None
-    return HTMLResponse(render(exam.delivery.language, "take/open.html", values), status, headers)
+    # Back shows the browser's own copy, with the same secret. Any other visit gets a new one.
+    headers["Cache-Control"] = "private, no-cache"
+    if status == 429:
+        headers["Retry-After"] = "3600" if refused else "60"
+    return HTMLResponse(render(delivery.language, "take/open.html", values), status, headers)

@@ -99,5 +99,5 @@ async def screen(
     return HTMLResponse(
         render(attempt.delivery.language, f"take/{template}.html", values),
         422 if receipt.faults else _STATUSES.get(receipt.event or "", 200),
-        {"Content-Security-Policy": content_policy(attempt.launch.frame_origins)},
+        {"Content-Security-Policy": content_policy(attempt.frame_origins)},
     )

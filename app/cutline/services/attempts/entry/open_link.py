@@ -3,20 +3,27 @@
 import re
 import secrets
 import unicodedata
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
-from cutline.db.statements import one
+from cutline.db.statements import lock_name, one
+from cutline.db.tables.attempts import attempts
 from cutline.db.tables.exams import enrolments, examinees, exams
-from cutline.errors import Forbidden, NotFound
-from cutline.services.access.tokens import token_hash
-from cutline.services.attempts.entry import enrolling, retaking, starting
+from cutline.db.tables.visits import arrivals as arrival_table
+from cutline.errors import Conflict, Forbidden
+from cutline.services.access.tokens import new_token, token_hash
+from cutline.services.attempts import store
+from cutline.services.attempts.entry import arrivals, enrolling, retake_rules, retaking, starting
 from cutline.services.attempts.entry.enrolling import Person
 from cutline.services.exams.delivery import Delivery
 from cutline.services.values import Value
+from cutline.spelling import name_words
 
 REALM = "open link"
+# After this long, whoever sends the same form again may be the computer's next user.
+COMING_BACK = timedelta(hours=1)
 
 # No characters that are mistaken for each other, and no vowels to spell words. 12 give 56 bits.
 _ALPHABET = "BCDFGHJKMNPQRTVWXY2346789"
@@ -30,13 +37,25 @@ class OpenExam(Value):
     delivery: Delivery
 
 
+@dataclass(frozen=True)
+class Visitor:
+    secret: str  # known only to the page or tab that they typed in
+    name: str | None = None
+    email: str | None = None
+    address: str = ""  # on the network
+
+    @property
+    def details(self) -> str:
+        """However they were spelt. `ada+2@` reaches the same mailbox as `ada@`."""
+        name = self.name or ""
+        return repr((name_words(name) or name, re.sub(r"\+[^@]*", "", self.email or "").casefold()))
+
+
 def find(conn: Connection, open_token: str) -> OpenExam:
+    """The exam, whether or not its link is on."""
     query = select(*exams.c["id", "title", "delivery"]).where(exams.c.open_token == open_token)
     row = one(conn, query, "exam")
-    delivery = Delivery.model_validate_json(row.delivery)
-    if delivery.access_code is None:
-        raise NotFound("There is no such exam.")
-    return OpenExam(id=row.id, title=row.title, delivery=delivery)
+    return OpenExam(id=row.id, title=row.title, delivery=Delivery.model_validate_json(row.delivery))
 
 
 def check_access_code(exam: OpenExam, typed: str) -> None:
@@ -45,16 +64,53 @@ def check_access_code(exam: OpenExam, typed: str) -> None:
         raise Forbidden("That is not the access code.")
 
 
-def join(conn: Connection, exam_id: str, name: str, form_secret: str, now: datetime) -> str:
-    """Return the attempt's token. Sending the same form twice makes one examinee."""
-    identifier = f"guest-{token_hash(f'{form_secret} {name}')[:16]}"
-    person = Person(identifier, name, realm=REALM, verified=False)
-    enrolment_id = enrolling.enrol(conn, exam_id, person, now)
+def join(conn: Connection, exam: OpenExam, visitor: Visitor, now: datetime) -> str:
+    """Return the attempt's token. The same secret and details find the attempt that is running."""
+    lock_name(conn, f"joining {exam.id}")
+    form_key = token_hash(f"{exam.id} {visitor.secret} {visitor.details}")
+    if token := _running(conn, form_key, now):
+        return token
+    # A name alone is shared by namesakes, and an address alone by a family.
+    person_key = form_key if visitor.name else None
+    if visitor.email:
+        person_key = token_hash(f"{exam.id} {visitor.details}")
+    network = arrivals.network_of(exam.id, visitor.address)
+    arrivals.check_room(conn, exam.id, exam.delivery.join_limit, network, now)
+    _check_may_sit_again(conn, exam.delivery, person_key, now)
+    identifier = f"guest-{secrets.token_hex(8)}"
+    person = Person(identifier, visitor.name, visitor.email, realm=REALM, verified=False)
+    enrolment_id = enrolling.enrol(conn, exam.id, person, now)
     code = "".join(secrets.choice(_ALPHABET) for _ in range(_CODE_LENGTH))
-    without_code = enrolments.c.id == enrolment_id, enrolments.c.resume_code.is_(None)
-    conn.execute(enrolments.update().where(*without_code).values(resume_code=_grouped(code)))
-    token = retaking.newest_token(conn, enrolment_id)
-    return token or starting.invite(conn, enrolment_id, now)[0].token
+    conn.execute(enrolments.update().filter_by(id=enrolment_id).values(resume_code=_grouped(code)))
+    conn.execute(
+        arrival_table.insert().values(
+            enrolment_id=enrolment_id,
+            exam_id=exam.id,
+            at=now,
+            network=network,
+            form_key=form_key,
+            person_key=person_key,
+            consent=exam.delivery.consent or None,
+        )
+    )
+    return starting.invite(conn, enrolment_id, now)[0].token
+
+
+def leave(conn: Connection, token: str) -> str | None:
+    """Retire a visitor's links, which a shared computer's history holds. Their code still works.
+
+    Return the exam's open token, or None if they would have no way back.
+    """
+    attempt = store.get_by_token(conn, token)
+    if not attempt.may_leave:
+        return None
+    starting.lock_enrolment(conn, attempt.enrolment_id)
+    theirs = select(attempts.c.id).filter_by(enrolment_id=attempt.enrolment_id)
+    for each in conn.scalars(theirs.order_by(attempts.c.id)).all():
+        conn.execute(attempts.update().filter_by(id=each).values(token=new_token()))
+    arrival = arrival_table.update().filter_by(enrolment_id=attempt.enrolment_id)
+    conn.execute(arrival.values(form_key=new_token()))
+    return str(conn.scalar(select(exams.c.open_token).filter_by(id=attempt.exam_id)))
 
 
 def resume(conn: Connection, exam_id: str, typed: str) -> str:
@@ -70,6 +126,25 @@ def resume(conn: Connection, exam_id: str, typed: str) -> str:
     if not (token := enrolment_id and retaking.newest_token(conn, enrolment_id)):
         raise Forbidden("That is not a resume code of this exam.")
     return str(token)
+
+
+def _running(conn: Connection, form_key: str, now: datetime) -> str | None:
+    theirs = select(arrival_table.c.enrolment_id).filter_by(form_key=form_key)
+    enrolment_id = conn.scalar(theirs.order_by(arrival_table.c.at.desc()).limit(1))
+    if not (token := enrolment_id and retaking.newest_token(conn, enrolment_id)):
+        return None
+    attempt = store.get_by_token(conn, token)
+    recent = now - (attempt.active_at or attempt.created_at) <= COMING_BACK
+    return attempt.token if recent and attempt.seen_status(now) in ("ready", "open") else None
+
+
+def _check_may_sit_again(
+    conn: Connection, delivery: Delivery, person_key: str | None, now: datetime
+) -> None:
+    """Every rule gives the same refusal, as these may be someone else's details."""
+    before = arrivals.of_person(conn, person_key)
+    if before.leaves(delivery) <= 0 or retake_rules.bar(conn, delivery, before.started, None, now):
+        raise Conflict("This exam has been sat under these details.", code="already_sat")
 
 
 def _plain(code: str) -> str:

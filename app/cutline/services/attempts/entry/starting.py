@@ -15,7 +15,8 @@ from cutline.db.tables.exams import enrolments, exams
 from cutline.errors import Conflict
 from cutline.services.access.tokens import new_token
 from cutline.services.attempts import expiry, progress, store, views
-from cutline.services.attempts.entry import enrolling, retake_rules
+from cutline.services.attempts.entry import arrivals, enrolling, retake_rules
+from cutline.services.attempts.entry.arrivals import Elsewhere
 from cutline.services.attempts.entry.enrolling import Person
 from cutline.services.attempts.entry.retake_rules import Bar
 from cutline.services.attempts.model import Attempt, AttemptView, Launch
@@ -67,7 +68,7 @@ def invite(
     earlier = _attempts(conn, enrolment_id)
     if current := _current(conn, earlier, now):
         return (_relaunched(conn, current, launch) if launch else current), False
-    _check_attempts_left(enrolment, earlier)
+    _check_attempts_left(conn, enrolment, earlier)
     bar = _bar(conn, enrolment, earlier, now)
     if bar and not (ahead and bar.reason == "wait"):
         raise bar.refusal()
@@ -103,8 +104,10 @@ def start(conn: Connection, attempt: Attempt, now: datetime) -> AttemptView:
         return views.view(conn, attempt)
     attempt.delivery.check_open(now, attempt.late_minutes)
     enrolment = one(conn, _ENROLMENT, "enrolment", key=attempt.enrolment_id)
+    if enrolment.resume_code:
+        arrivals.lock_person(conn, enrolment.id)
     earlier = _attempts(conn, attempt.enrolment_id)
-    _check_attempts_left(enrolment, earlier)
+    _check_attempts_left(conn, enrolment, earlier)
     if bar := _bar(conn, enrolment, earlier, now):
         raise bar.refusal()
     # An invitation sent before the exam was mended gets the mended version.
@@ -114,7 +117,7 @@ def start(conn: Connection, attempt: Attempt, now: datetime) -> AttemptView:
         conn,
         attempt,
         status="open",
-        avoid=_items_seen(conn, earlier),
+        avoid=_items_seen(conn, [*earlier, *_elsewhere(conn, enrolment).started]),
         started_at=now,
         active_at=now,
         deadline=attempt.delivery.deadline(now, attempt.extra_minutes),
@@ -134,17 +137,18 @@ def start_if_allowed(conn: Connection, token: str, now: datetime) -> AttemptView
 
 def attempts_left(conn: Connection, enrolment_id: str) -> int:
     enrolment = one(conn, _ENROLMENT, "enrolment", key=enrolment_id)
-    return _left(enrolment, _attempts(conn, enrolment_id))
+    return _left(conn, enrolment, _attempts(conn, enrolment_id))
 
 
 def retake_bar(conn: Connection, enrolment_id: str, now: datetime) -> Bar | None:
     """What keeps them from an attempt that they have left."""
     enrolment = one(conn, _ENROLMENT, "enrolment", key=enrolment_id)
     earlier = _attempts(conn, enrolment_id)
-    return _bar(conn, enrolment, earlier, now) if _left(enrolment, earlier) else None
+    return _bar(conn, enrolment, earlier, now) if _left(conn, enrolment, earlier) else None
 
 
 def _bar(conn: Connection, enrolment: Row, earlier: Sequence[Row], now: datetime) -> Bar | None:
+    earlier = [*earlier, *_elsewhere(conn, enrolment).started]
     if not any(row.started_at for row in earlier):
         return None
     delivery = Delivery.model_validate_json(enrolment.delivery)
@@ -164,14 +168,18 @@ def _attempts(conn: Connection, enrolment_id: str) -> Sequence[Row]:
     return conn.execute(_ATTEMPTS, {"key": enrolment_id}).all()
 
 
-def _left(enrolment: Row, earlier: Sequence[Row]) -> int:
-    allowed: int = Delivery.model_validate_json(enrolment.delivery).max_attempts
-    extra: int = enrolment.extra_attempts
-    return max(0, allowed + extra - sum(row.started_at is not None for row in earlier))
+def _elsewhere(conn: Connection, enrolment: Row) -> Elsewhere:
+    return arrivals.elsewhere(conn, enrolment.id) if enrolment.resume_code else Elsewhere()
 
 
-def _check_attempts_left(enrolment: Row, earlier: Sequence[Row]) -> None:
-    if not _left(enrolment, earlier):
+def _left(conn: Connection, enrolment: Row, earlier: Sequence[Row]) -> int:
+    delivery = Delivery.model_validate_json(enrolment.delivery)
+    allowed: int = _elsewhere(conn, enrolment).leaves(delivery) + enrolment.extra_attempts
+    return max(0, allowed - sum(row.started_at is not None for row in earlier))
+
+
+def _check_attempts_left(conn: Connection, enrolment: Row, earlier: Sequence[Row]) -> None:
+    if not _left(conn, enrolment, earlier):
         raise Conflict("This examinee has no attempts left.", code="no_attempts_left")
 
 

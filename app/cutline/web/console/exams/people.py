@@ -6,7 +6,6 @@ from fastapi import APIRouter, Query, Response
 
 from cutline.services.attempts.entry import starting
 from cutline.services.classes import classes
-from cutline.services.exam_admin import settings
 from cutline.services.exam_admin.accommodations import Accommodations
 from cutline.services.exams import exams
 from cutline.services.rosters import people
@@ -31,21 +30,6 @@ async def download_links(
     visit: Author, exam_id: str, file_format: SheetFormat, q: Search = ""
 ) -> Response:
     return await links_file(visit.request, exam_id, file_format, q, for_excel=True)
-
-
-@router.post("/open-link")
-async def set_open_link(visit: Author, exam_id: str) -> Response:
-    on = (await Form.posted(visit.request))["on"] == "true"
-    if (await visit.db.read(exams.get, exam_id)).delivery.access_code:
-        await visit.confirm(
-            "Make a new access code?" if on else "Turn the open link off?",
-            "The present code stops working for good. Whoever has started can go on.",
-            "Make a new code" if on else "Turn it off",
-            back=f"/console/exams/{exam_id}/people",
-        )
-    await visit.db.write(settings.set_open_link, exam_id, on, visit.stamp)
-    notice = "The open link is on, with a new access code." if on else "The open link is off."
-    return to_people(visit, exam_id, notice)
 
 
 @router.get("/people/{enrolment_id}")

@@ -6,6 +6,7 @@ from cutline.web.console.exams import (
     archiving,
     early_finish,
     inviting,
+    open_link,
     overview,
     people,
     previewing,
@@ -18,6 +19,7 @@ router.include_router(publishing.router)  # first, or "new" would be taken for a
 router.include_router(previewing.router)
 router.include_router(overview.router)
 router.include_router(people.router)
+router.include_router(open_link.router)
 router.include_router(inviting.router)
 router.include_router(settings.router)
 router.include_router(archiving.router)

@@ -6,6 +6,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from fastapi import APIRouter, Response
+from pydantic import ValidationError
 
 from cutline.errors import InvalidInput
 from cutline.items.numbers import readings
@@ -13,7 +14,7 @@ from cutline.services.exam_admin import archiving, overview, releasing, settings
 from cutline.services.exam_admin.releasing import Releasing
 from cutline.services.exam_admin.settings import ExamChanges
 from cutline.services.exams import exams
-from cutline.services.exams.delivery import Delivery
+from cutline.services.exams.delivery import Delivery, NextStep
 from cutline.services.exams.exams import Exam
 from cutline.web.console.forms import Form
 from cutline.web.console.visit import Author, Visit
@@ -102,6 +103,8 @@ def _form_of(exam: Exam) -> Form:
         values[name] = moment and f"{moment.astimezone(zone):%Y-%m-%dT%H:%M}"
     for number, level in enumerate(exam.levels):
         values[f"message_{number}"] = delivery.messages.get(level)
+        if step := delivery.next_steps.get(level):
+            values |= {f"link_{number}": step.url, f"label_{number}": step.label}
         if level in delivery.grades:
             values[f"grade_{number}"] = f"{delivery.grades[level]:g}"
     return Form.showing(values)
@@ -116,10 +119,16 @@ def _delivery(form: Form, exam: Exam, now: datetime) -> Delivery:
         values["release"] = None if form["release"] == _USUAL else form["release"]
     if "retake_wait_days" in form.data:
         values["retake_wait_days"] = form["retake_wait_days"].strip() or 0
-    values["messages"], values["grades"] = {}, {}
+    if "max_plays" in form.data:
+        values["max_plays"] = form["max_plays"].strip() or None
+    values["messages"], values["next_steps"], values["grades"] = {}, {}, {}
     for number, level in enumerate(exam.levels):
         if message := _lines(form[f"message_{number}"]):
             values["messages"][level] = message
+        link, label = form[f"link_{number}"].strip(), form[f"label_{number}"].strip()
+        if link or label:
+            with form.collecting_errors(f"link_{number}"):
+                values["next_steps"][level] = _next_step(link, label)
         if grade := form[f"grade_{number}"].strip():
             with form.collecting_errors(f"grade_{number}"):
                 values["grades"][level] = _grade(grade)
@@ -152,6 +161,16 @@ def _with_rule_on_passes(form: Form, exam: Exam, values: dict[str, Any]) -> Deli
 
 def _lines(text: str) -> str:
     return "\n".join(text.strip().splitlines())
+
+
+def _next_step(link: str, label: str) -> NextStep:
+    try:
+        return NextStep(url=link, label=label)
+    except ValidationError:
+        raise InvalidInput(
+            "A link starts with https://, http://, mailto: or tel:, and has no spaces. "
+            "Its button has up to 100 characters."
+        ) from None
 
 
 def _grade(text: str) -> float:

@@ -24,7 +24,7 @@ T = TypeVar("T")
 # of the forms that depend on it. `*` is its id.
 _SUBJECTS: tuple[tuple[states.Reader, str, str], ...] = (
     (states.exam_settings, "exams/*/settings", "exams/*/settings"),
-    (states.open_link, "exams/*/people", "exams/*/open-link"),
+    (states.open_link, "exams/*/(people|open-link)", "exams/*/open-link(/settings)?"),
     (states.accommodations, "exams/[^/]+/people/*", "exams/[^/]+/people/*"),
     (states.attempt, "attempts/*/actions/.+", "attempts/*/actions/.+"),
     (states.bank_name, "banks/*/settings", "banks/*/settings"),
