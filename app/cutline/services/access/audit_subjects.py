@@ -14,8 +14,9 @@ from cutline.db.tables.classes import classes
 from cutline.db.tables.exams import exams
 from cutline.db.tables.lti import lti_platforms
 from cutline.db.tables.outbox import outbox, webhooks
+from cutline.db.tables.standards import standards
 
-Kind = Literal["exam", "attempt", "bank", "class", "user", "key", "webhook", "lms", "message"]
+Kind = Literal["exam", "attempt", "bank", "class", "user", "key", "webhook", "lms", "message", "standard"]
 
 # Each gives an id and a name. An attempt goes by its exam: the log names no examinee.
 _NAMES: dict[Kind, Query] = {
@@ -23,6 +24,7 @@ _NAMES: dict[Kind, Query] = {
     "attempt": select(attempts.c.id, exams.c.title).join_from(attempts, exams),
     "bank": select(banks.c.id, banks.c.name),
     "class": select(classes.c.id, classes.c.name),
+    "standard": select(standards.c.id, standards.c.title),
     "user": select(users.c.id, users.c.name),
     "key": select(api_keys.c.id, api_keys.c.name),
     "webhook": select(webhooks.c.id, webhooks.c.name),

@@ -30,6 +30,7 @@ from cutline.services.exams.drafting import Draft
 from cutline.services.exams.kinds.fixed import Fixed
 from cutline.services.exams.paper_marks import cut_source_of, with_marks_corrected
 from cutline.services.exams.versions import Version
+from cutline.services.standards import citing
 from cutline.services.values import Value
 
 
@@ -284,7 +285,8 @@ def _add_successor(conn: Connection, version: Version, name: str, stamp: Stamp) 
             *warnings,
             f"{name} is left out, as its marking was corrected. The figures still count it.",
         ]
-    draft = Draft(version.blueprint, old.figures, list(dict.fromkeys(warnings)))
+    blueprint, lost = citing.kept(conn, version.blueprint.standard, version.blueprint, {})
+    draft = Draft(blueprint, old.figures, list(dict.fromkeys([*warnings, *lost])))
     content = Content.model_validate(old.request)
     successor_id = publishing.add_version(conn, old.exam_id, content, draft, stamp)
     if current_id != version.id:

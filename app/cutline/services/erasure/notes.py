@@ -13,6 +13,7 @@ from cutline.db.tables.attempts import attempts
 from cutline.db.tables.banks import calibrations
 from cutline.db.tables.exams import enrolments
 from cutline.db.tables.reviews import attempt_actions, corrections, notes_to_confirm
+from cutline.db.tables.standards import standards
 from cutline.db.tables.work import jobs
 from cutline.errors import NotFound
 from cutline.services.access import audit
@@ -98,6 +99,7 @@ def _notes(conn: Connection, but_of: str = "") -> Iterator[Note]:
 
     for text in conn.scalars(select(corrections.c.reason).distinct()):
         yield note(text)
+    yield from map(note, conn.scalars(select(standards.c.candidate).distinct()))
     reason, on = attempt_actions.c["reason", "attempt_id"]
     theirs = select(attempts.c.id).join(enrolments).where(enrolments.c.examinee_id == but_of)
     written = select(reason, func.max(on)).where(reason.is_not(None), on.not_in(theirs))
@@ -128,6 +130,7 @@ def _suggesting(note: Note, spans: Iterable[Span]) -> Note:
 def _rewrite(conn: Connection, old: str, new: str) -> None:
     for reason in (attempt_actions.c.reason, corrections.c.reason):
         conn.execute(reason.table.update().where(reason == old).values(reason=new))
+    conn.execute(standards.update().filter_by(candidate=old).values(candidate=new))
     old_json, new_json = to_json(old).decode(), to_json(new).decode()
     for row in conn.execute(select(*calibrations.c["id", "warnings"])).all():
         if old in row.warnings:

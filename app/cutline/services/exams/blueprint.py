@@ -1,7 +1,10 @@
 """All that an exam version freezes."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
+
+from pydantic import Field
 
 from cutline.services.exams.kinds.adaptive import Adaptive
 from cutline.services.exams.kinds.draws import DrawMethod, Draws
@@ -13,6 +16,20 @@ from cutline.services.values import Value
 Marking = Literal["cutline", "caller"]
 
 
+class Citation(Value):
+    """The standard-setting study that a pass mark comes from, on this version's questions."""
+
+    id: str
+    title: str
+    finished_at: datetime
+    panellists: int
+    recommended: float = Field(description="In marks, before rounding up.")
+    out_of: float
+    standard_error: float
+    agreement: float | None = Field(description="ICC(2,k), over the whole study.")
+    edited_since: tuple[str, ...] = Field(description="Questions reworded or given another key.")
+
+
 class Blueprint(Value):
     items: dict[str, str]  # each item's version, by name
     marking: Marking
@@ -20,6 +37,7 @@ class Blueprint(Value):
     cut_source: str | None
     form: Adaptive | FinishingEarly | Fixed
     draw_method: DrawMethod = "generator"  # a version stored by 0.1.0 names none
+    standard: Citation | None = None  # `cut_source` then cites it in words
 
     @property
     def worths_differ(self) -> bool:

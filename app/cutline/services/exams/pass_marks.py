@@ -1,11 +1,11 @@
-"""A pass mark in percent, for an adaptive exam whose items have a, b, c parameters."""
+"""A pass mark in percent, for an adaptive exam whose items have curves along an ability."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from cutline.engine import Calibration, Design, ItemParameters
-from cutline.engine.calibration.boundaries import cuts_by_total
+from cutline.engine.calibration.boundaries import cuts_by_total, shares_by_total
 from cutline.engine.calibration.cut_scores import (
     describe_totals,
     each_cut_score,
@@ -13,8 +13,9 @@ from cutline.engine.calibration.cut_scores import (
 )
 from cutline.engine.calibration.levels import level_names
 from cutline.engine.calibration.pilot import pass_mark
+from cutline.engine.calibration.pooled import node_fields
 from cutline.engine.calibration.steps import Steps
-from cutline.engine.calibration.views import step_chances
+from cutline.engine.calibration.views import curves_of, step_chances
 from cutline.engine.design.keys import unsupported
 from cutline.engine.model.calibration import PassMark
 
@@ -30,13 +31,15 @@ def with_pass_mark(
     """
     if not cut_scores:
         return calibration
-    if calibration.kind != "irt":
+    if calibration.kind == "level_table":
         raise unsupported(
             "This calibration already holds its levels. Leave out the cut scores, or calibrate "
             "again with them."
         )
     if design and design.ability.cuts:
         raise unsupported("Give the pass mark once: as cut scores, or as `ability.cuts`.")
+    if calibration.kind == "pooled":
+        return _pooled_with(calibration, cut_scores)
     cuts: tuple[float, ...] | dict[str, float]
     if len(calibration.dimensions) > 1:
         in_use = [item for item in calibration.items if not item.withheld]
@@ -45,12 +48,10 @@ def with_pass_mark(
     else:
         cuts, described = _cuts(calibration.items, cut_scores)
         mark = _on_the_total(calibration.items, cut_scores)
-    count = len(cut_scores) + 1
-    own = calibration.levels if len(calibration.levels or ()) == count else None
     return calibration.model_copy(
         update={
             "cuts": cuts,
-            "levels": level_names(count, own),
+            "levels": _levels(calibration, cut_scores),
             "prior": None,
             "pass_mark": mark,
             "cut_source": f"Set when publishing: {described}",
@@ -74,6 +75,28 @@ def who_passes(dimensions: Sequence[str], design: Design | None = None) -> str |
         "compensatory": f"A pass needs the standard on {names} taken together",
         "disjunctive": f"A pass needs the standard in any one of {names}",
     }[(design or Design()).ability.combine]
+
+
+def _levels(calibration: Calibration, cut_scores: Sequence[float | str]) -> tuple[str, ...]:
+    count = len(cut_scores) + 1
+    own = calibration.levels if len(calibration.levels or ()) == count else None
+    return level_names(count, own)
+
+
+def _pooled_with(calibration: Calibration, cut_scores: Sequence[float | str]) -> Calibration:
+    """The curves stay, and each point of ability gets its chances of reaching the new totals."""
+    curves = curves_of(calibration, calibration.items)
+    full = curves.steps.full
+    totals = marks_needed(cut_scores, full)
+    shares = shares_by_total(curves.p, totals, full.out_of, curves.steps)
+    return calibration.model_copy(
+        update={
+            **node_fields(curves.prior, shares, curves.ability),
+            "levels": _levels(calibration, cut_scores),
+            "pass_mark": _on_the_total(calibration.items, cut_scores),
+            "cut_source": f"Set when publishing: {describe_totals(totals, full)}",
+        }
+    )
 
 
 def _on_the_total(items: Sequence[ItemParameters], cut_scores: Sequence[float | str]) -> PassMark:

@@ -15,7 +15,7 @@ from cutline.services.attempts import store
 from cutline.services.banks import calibrations
 from cutline.services.banks.calibrations import CalibrationSummary
 from cutline.services.exams import versions
-from cutline.services.exams.blueprint import Blueprint
+from cutline.services.exams.blueprint import Blueprint, Citation
 from cutline.services.results import history, listing
 from cutline.services.results.history import Action, Revision
 from cutline.services.results.listing import AttemptSummary
@@ -44,6 +44,7 @@ class Basis(Value):
     published_at: datetime
     levels: tuple[str, ...]
     cut_source: str | None = Field(description="The pass mark, and where it came from.")
+    standard: Citation | None = Field(description="The study that set it, if one did.")
     topic_marks: dict[str, float] = Field(description="The share that masters each topic.")
     full_test: str | None = Field(
         description="The total that an adaptive exam predicts, if its levels come from one. The "
@@ -147,6 +148,7 @@ def _basis(conn: Connection, version_id: str) -> Basis:
         published_at=row.created_at,
         levels=version.blueprint.levels,
         cut_source=version.blueprint.cut_source,
+        standard=version.blueprint.standard,
         topic_marks=_topic_marks(version.blueprint),
         full_test=version.procedure and full_test(version.procedure),
         decision_rule=version.procedure and unlikely_decisions(version.procedure),

@@ -13,6 +13,8 @@ from cutline.services.erasure import erasure
 from cutline.services.exam_admin import archiving, previewing, publishing, shortening
 from cutline.services.exams import designing
 from cutline.services.rosters import rosters
+from cutline.services.exam_admin import standard_marks
+from cutline.services.standards import rounds, studies
 from cutline.services.work import jobs
 from cutline.services.work.run import Run
 from cutline.services.worker import leftovers
@@ -28,6 +30,9 @@ HANDLERS: dict[type[jobs.JobRequest], Callable[[Run, Any], BaseModel]] = {
     publishing.PublishExam: publishing.publish_exam,
     previewing.PreviewExam: previewing.preview_exam,
     shortening.ShortenExam: shortening.shorten_exam,
+    studies.StartStudy: studies.start,
+    rounds.CloseRound: rounds.close,
+    standard_marks.UseStandard: standard_marks.use_standard,
     archiving.DeleteExam: archiving.delete_exam,
     designing.CompareDesigns: designing.compare_designs,
     designing.TraceCurve: designing.trace,

@@ -20,6 +20,7 @@ from cutline.db.tables.banks import (
     media_chunks,
 )
 from cutline.db.tables.exams import exam_versions
+from cutline.db.tables.standards import standard_questions
 from cutline.db.tables.work import jobs as job_table
 from cutline.services.banks.media import CHUNKS_PER_WRITE, held
 from cutline.services.exams.blueprint import Blueprint
@@ -84,7 +85,7 @@ def _ownerless(conn: Connection, pointer: Column[str], owner: Column[str]) -> li
 
 
 def _unused_versions(run: Run) -> list[str]:
-    """Those in no bank and no exam, and not in the history of one that is."""
+    """Those in no bank, study or exam, and not in the history of one that is."""
     unused, listed = run.db.read(_versions)
 
     def keep(version_ids: Iterable[str | None]) -> None:
@@ -100,10 +101,11 @@ def _unused_versions(run: Run) -> list[str]:
 
 
 def _versions(conn: Connection) -> tuple[dict[str, str | None], list[str]]:
-    """In one snapshot: the version before each version, and those that banks list."""
+    """In one snapshot: the version before each version, and those that banks and studies list."""
     rows = conn.execute(select(*item_versions.c["id", "previous_id"]))
     previous = {row.id: row.previous_id for row in rows}
-    return previous, list(conn.scalars(select(bank_items.c.version_id)))
+    holders = (bank_items.c.version_id, standard_questions.c.version_id)
+    return previous, [each for column in holders for each in conn.scalars(select(column))]
 
 
 def _exam_version_ids(conn: Connection) -> list[str]:

@@ -1,0 +1,1 @@
+"""The pages that a panellist's link opens."""
