@@ -13,10 +13,10 @@ from cutline.engine.model.calibration import Calibration, Nodes
 _NORMAL_WORTH = 10
 
 
-def node_fields(prior: Floats, shares: Floats) -> dict[str, Any]:
+def node_fields(prior: Floats, shares: Floats, ability: Floats = ABILITY) -> dict[str, Any]:
     """A pooled calibration's `nodes` and `prior`. No level is ever quite impossible."""
     shares = (shares + 1e-9) / (shares + 1e-9).sum(axis=1, keepdims=True)
-    nodes = Nodes(ability=ABILITY.tolist(), prior=prior.tolist(), level_shares=shares.tolist())
+    nodes = Nodes(ability=ability.tolist(), prior=prior.tolist(), level_shares=shares.tolist())
     return {"nodes": nodes, "prior": tuple((prior @ shares).tolist())}
 
 

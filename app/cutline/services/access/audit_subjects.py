@@ -16,7 +16,9 @@ from cutline.db.tables.lti import lti_platforms
 from cutline.db.tables.outbox import outbox, webhooks
 from cutline.db.tables.standards import standards
 
-Kind = Literal["exam", "attempt", "bank", "class", "user", "key", "webhook", "lms", "message", "standard"]
+Kind = Literal[
+    "exam", "attempt", "bank", "class", "user", "key", "webhook", "lms", "message", "standard"
+]
 
 # Each gives an id and a name. An attempt goes by its exam: the log names no examinee.
 _NAMES: dict[Kind, Query] = {

@@ -103,7 +103,9 @@ def _adaptive(
             "The exam's calibration has only a table of levels, whose mark cannot be moved. "
             f"Calibrate from answers with the pass mark {mark.cut_score}, and publish with that."
         )
-    higher = request.cut_scores[1:] or tuple(f"{n} marks" for n in (total.totals[1:] if total else ()))
+    higher = request.cut_scores[1:] or tuple(
+        f"{n} marks" for n in (total.totals[1:] if total else ())
+    )
     design = request.design
     if design and design.ability.cuts:
         ability = design.ability.model_copy(update={"cuts": None})

@@ -13,7 +13,7 @@ from cutline.engine.early_finish.rule import EarlyFinish
 from cutline.engine.explanations import full_test
 from cutline.errors import NotFound
 from cutline.services.exams import versions
-from cutline.services.exams.blueprint import Marking
+from cutline.services.exams.blueprint import Citation, Marking
 from cutline.services.exams.content import Content
 from cutline.services.exams.delivery import Delivery
 from cutline.services.exams.kinds.kind import KindName
@@ -36,6 +36,7 @@ class Exam(Value):
     marking: Marking
     levels: tuple[str, ...]
     cut_source: str | None = Field(description="Where the pass mark came from.")
+    standard: Citation | None = Field(None, description="The study that set it, if one did.")
     full_test: str | None = Field(
         None, description="The total that an adaptive exam predicts, if its levels come from one."
     )
@@ -90,6 +91,7 @@ def get(conn: Connection, exam_id: str) -> Exam:
         marking=blueprint.marking,
         levels=blueprint.levels,
         cut_source=blueprint.cut_source,
+        standard=blueprint.standard,
         full_test=version.procedure and full_test(version.procedure),
         max_items=version.max_items,
         early_finish=facts.early_finish,

@@ -147,7 +147,10 @@ def load(conn: Connection, study_id: str) -> Standard:
 
 
 def kept(
-    conn: Connection, citation: Citation | None, blueprint: Blueprint, new: Mapping[str, ItemVersion]
+    conn: Connection,
+    citation: Citation | None,
+    blueprint: Blueprint,
+    new: Mapping[str, ItemVersion],
 ) -> tuple[Blueprint, list[str]]:
     """The blueprint that follows one with this citation, and a warning if it cannot have it too.
 

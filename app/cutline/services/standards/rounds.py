@@ -98,7 +98,9 @@ def _close(conn: Connection, request: CloseRound, real: list[Evidence], stamp: S
         conn.execute(this.values(round=None, finished_at=stamp.now))
     else:
         conn.execute(this.values(round=number + 1))
-        carried = select(ratings.c.panellist_id, literal(number + 1), *ratings.c["question", "marks"])
+        carried = select(
+            ratings.c.panellist_id, literal(number + 1), *ratings.c["question", "marks"]
+        )
         carried = carried.join_from(ratings, panellists).where(
             panellists.c.standard_id == study.id, ratings.c.round == number
         )

@@ -10,10 +10,15 @@ from cutline.services.calibrating import calibrating, scoring
 from cutline.services.classes import places, pupils
 from cutline.services.corrections import bulk_actions, key_correction, marking_changes
 from cutline.services.erasure import erasure
-from cutline.services.exam_admin import archiving, previewing, publishing, shortening
+from cutline.services.exam_admin import (
+    archiving,
+    previewing,
+    publishing,
+    shortening,
+    standard_marks,
+)
 from cutline.services.exams import designing
 from cutline.services.rosters import rosters
-from cutline.services.exam_admin import standard_marks
 from cutline.services.standards import rounds, studies
 from cutline.services.work import jobs
 from cutline.services.work.run import Run

@@ -192,7 +192,9 @@ def _linked(request: Request, panellist: Panellist) -> LinkedPanellist:
 
 def _ratings(seat: Seat, number: int) -> Ratings:
     given = seat.ratings[number]
-    return Ratings(marks={q.name: float(given[q.number]) for q in seat.questions if q.number in given})
+    return Ratings(
+        marks={q.name: float(given[q.number]) for q in seat.questions if q.number in given}
+    )
 
 
 def _questions(conn: Connection, study_id: str) -> list[StudiedQuestion]:

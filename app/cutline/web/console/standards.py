@@ -31,7 +31,9 @@ _ADDRESS = re.compile(r"[^\s,;<>\"]+@[^\s,;<>\"]*")
 
 
 @router.get("/standards")
-async def list_studies(visit: Author, bank_id: str, exam_id: str = "", cursor: str = "") -> Response:
+async def list_studies(
+    visit: Author, bank_id: str, exam_id: str = "", cursor: str = ""
+) -> Response:
     return await _list_page(visit, Form.showing({"exam_id": exam_id}), bank_id, cursor)
 
 

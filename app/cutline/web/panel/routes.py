@@ -68,7 +68,9 @@ async def save(request: Request, context: Context, token: str, number: Number) -
         return await _page(context, token, number, 422, faults=faults, typed=refused)
     onward = fields.get("go", "")
     return RedirectResponse(
-        f"/panel/{token}/{onward}" if re.fullmatch("[1-9][0-9]{0,3}", onward) else f"/panel/{token}",
+        f"/panel/{token}/{onward}"
+        if re.fullmatch("[1-9][0-9]{0,3}", onward)
+        else f"/panel/{token}",
         303,
     )
 

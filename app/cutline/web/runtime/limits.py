@@ -49,7 +49,7 @@ class LinkLimit:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "")
-        by_link = path.startswith(("/take/", "/pupil/"))
+        by_link = path.startswith(("/take/", "/pupil/", "/panel/"))
         if by_link and self._count(path.split("/")[2]) > REQUESTS_A_MINUTE:
             error = TooManyRequests("This link has been opened too often. Wait a minute.")
             await refusal(Request(scope), error)(scope, receive, send)
