@@ -102,7 +102,7 @@ async def remove_panellist(visit: Author, standard_id: str, panellist_id: str) -
     name = (await visit.db.read(panel.get, standard_id, panellist_id)).name
     await visit.confirm(
         f"Remove {name} from the panel?",
-        "Their link and their ratings in the open round go for good. A closed round stays as it is.",
+        "Their link and their ratings in the open round go for good. A closed round stays.",
         "Remove them",
         back=_address(standard_id),
     )
