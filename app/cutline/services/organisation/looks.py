@@ -95,9 +95,36 @@ def set_logo(conn: Connection, files: LogoFiles | None, stamp: Stamp) -> Look:
     return _store(conn, columns, stamp)
 
 
-def _store(conn: Connection, columns: dict[str, object], stamp: Stamp) -> Look:
+def save(
+    conn: Connection,
+    changes: OrganisationChanges,
+    new_logo: LogoFiles | None,
+    remove_logo: bool,
+    stamp: Stamp,
+) -> None:
+    """All at once, in the order in which a logo is never without a name."""
+    if remove_logo and not new_logo:
+        set_logo(conn, None, stamp)
+    change(conn, changes, stamp)
+    if new_logo:
+        set_logo(conn, new_logo, stamp)
+
+
+def state(conn: Connection, _id: str, hold: bool) -> dict[str, object]:
+    """What the form shows, to tell whether its page is out of date."""
+    if hold:
+        _lock(conn)
+    look = get(conn)
+    return {"the name": look.own_name, "the colour": look.colour, "the logo": look.logo}
+
+
+def _lock(conn: Connection) -> dict[str, object]:
     conn.execute(insert_new(conn, organisation), {"id": 1})
-    before = conn.execute(locked(select(organisation))).one()._asdict()
+    return conn.execute(locked(select(organisation))).one()._asdict()
+
+
+def _store(conn: Connection, columns: dict[str, object], stamp: Stamp) -> Look:
+    before = _lock(conn)
     after = before | columns
     if after["logo"] and not after["name"]:
         raise InvalidInput(

@@ -1,0 +1,1 @@
+"""What goes out in the organisation's name: its look, and certificates."""
