@@ -33,6 +33,7 @@ from cutline.web.rendering import problems
 from cutline.web.runtime import housekeeping
 from cutline.web.runtime.headers import DefaultHeaders
 from cutline.web.runtime.limits import LinkLimit, SizeLimit
+from cutline.web.runtime.look import WithLook
 from cutline.web.runtime.monitoring import Monitored
 from cutline.web.runtime.pulse import BEAT_SECONDS, Pulse
 from cutline.web.runtime.server import stop_with_parent
@@ -68,6 +69,7 @@ def create_app(
         pulse = Pulse(db, clock)
         beating = housekeeping.repeat(lambda _: pulse.beat(), app.state.runtime, BEAT_SECONDS)
         chores = [asyncio.create_task(beating), *housekeeping.start(app.state.runtime)]
+        await app.state.runtime.kept_look.first_read()
         yield
         for chore in chores:
             chore.cancel()
@@ -91,6 +93,7 @@ def create_app(
     app.add_middleware(SizeLimit)
     app.add_middleware(LinkLimit)
     app.add_middleware(DefaultHeaders)
+    app.add_middleware(WithLook)
     app.add_middleware(Monitored)
     problems.add_handlers(app)
     app.include_router(operations.router)

@@ -12,6 +12,7 @@ from cutline.db.database import Database
 from cutline.outbound.client import Client
 from cutline.outbound.lms import Lms
 from cutline.settings import Settings
+from cutline.web.runtime.look import KeptLook
 from cutline.web.runtime.throttle import Throttle
 
 
@@ -21,6 +22,7 @@ class Runtime:
     db: Database
     now: Callable[[], datetime]
     throttle: Throttle = field(default_factory=Throttle)
+    kept_look: KeptLook = field(default_factory=KeptLook)
 
     @cached_property
     def lms(self) -> Lms:

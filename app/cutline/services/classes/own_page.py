@@ -12,6 +12,7 @@ from cutline.db.tables.exams import enrolments, examinees, exams
 from cutline.services.attempts import views
 from cutline.services.attempts.entry.retaking import SET_ASIDE
 from cutline.services.attempts.model import Attempt, Status
+from cutline.services.certificates import issuing
 from cutline.services.classes.classes import PLACES
 from cutline.services.exams.delivery import Language
 from cutline.services.results import feedback
@@ -23,6 +24,7 @@ class Listed:
     attempt: Attempt
     status: Status
     ending: Ending
+    certified: bool
 
     def can_be_sat(self, exam_is_open: bool) -> bool:
         return self.status == "open" or (self.status == "ready" and exam_is_open)
@@ -56,6 +58,12 @@ def of(conn: Connection, token: str, now: datetime) -> OwnPage:
     )
     found = [views.by_id(conn, attempt_id) for attempt_id in conn.scalars(theirs).all()]
     listed = [
-        Listed(v.attempt, v.attempt.seen_status(now), feedback.of(conn, v, now)) for v in found
+        Listed(
+            v.attempt,
+            v.attempt.seen_status(now),
+            feedback.of(conn, v, now),
+            issuing.offered(conn, v.attempt, now),
+        )
+        for v in found
     ]
     return OwnPage(pupil.class_name, pupil.name or pupil.identifier, listed)

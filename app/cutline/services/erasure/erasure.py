@@ -16,6 +16,7 @@ from cutline.services.attempts.entry.identities import ERASED_REALM, stored_deta
 from cutline.services.attempts.free import paper as papers
 from cutline.services.attempts.model import Attempt, Launch
 from cutline.services.banks import item_versions
+from cutline.services.certificates import issuing
 from cutline.services.corrections.actions import Reason
 from cutline.services.corrections.voiding import make_void
 from cutline.services.erasure import copies as erasure_copies
@@ -82,6 +83,7 @@ def _erase_attempt(conn: Connection, attempt: Attempt, stamp: Stamp) -> None:
     if attempt.marks_check:  # no typed answer is left to mark otherwise
         store.change(conn, attempt, marks_check="due")
     conn.execute(attempt_actions.update().filter_by(attempt_id=attempt.id).values(reason=None))
+    issuing.forget(conn, attempt.id)
     typed = []
     for step in store.steps(conn, attempt.id):
         items = (item_versions.load(conn, shown.version_id).item for shown in step.shown.items)

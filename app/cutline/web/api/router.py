@@ -16,6 +16,7 @@ from cutline.web.api import (
 )
 from cutline.web.api.classes import classes, pupils
 from cutline.web.api.integrations import outbox, platforms, webhooks
+from cutline.web.api.organisation import certificates, look
 
 PREFIX = "/api/v1"
 
@@ -31,6 +32,8 @@ router.include_router(access.router)
 router.include_router(results.router)
 router.include_router(reviews.router)
 router.include_router(examinees.router)
+router.include_router(certificates.router)
+router.include_router(look.router)
 router.include_router(webhooks.router)
 router.include_router(outbox.router)
 router.include_router(platforms.router)

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from cutline.web.console import home, results
-from cutline.web.console.access import account, keys, signing_in, staff
+from cutline.web.console.access import account, keys, organisation, signing_in, staff
 from cutline.web.console.banks.router import router as banks_router
 from cutline.web.console.classes.router import router as class_pages
 from cutline.web.console.exams.router import router as exam_pages
@@ -15,6 +15,7 @@ router.include_router(signing_in.router)
 router.include_router(account.router)
 router.include_router(staff.router)
 router.include_router(keys.router)
+router.include_router(organisation.router)
 router.include_router(results.router)
 router.include_router(webhooks.router)
 router.include_router(outbox.router)

@@ -45,6 +45,9 @@ def _environment(language: Language) -> Environment:
     environment.globals |= {"language": language, "direction": direction}
     environment.filters |= {
         "day_and_time": partial(_day_and_time, language),
+        "day": partial(
+            format_date, format="long", locale="en_GB" if language == "en" else language
+        ),
         "time_of_day": _time_of_day,
         "rich": _rich,
         "direction": partial(direction_of, direction),

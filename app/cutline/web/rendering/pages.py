@@ -21,6 +21,7 @@ from cutline.paths import STATIC, TEMPLATES
 from cutline.services.access.tokens import new_token
 from cutline.web.rendering.item_html import direction_of, with_wrapping_formulas
 from cutline.web.rendering.quick_templates import QuickEnvironment
+from cutline.web.runtime.look import page_look
 from cutline.wording import counted
 
 BANK_MEDIA = "/console/banks/media/"
@@ -85,6 +86,7 @@ def new_environment(translations: NullTranslations) -> Environment:
     environment.policies["ext.i18n.trimmed"] = True
     environment.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
     environment.globals["static"] = _static_url
+    environment.globals["look"] = page_look.get
     environment.globals["item_types"] = TITLES
     environment.filters["bank_media"] = partial(with_media_prefix, prefix=BANK_MEDIA)
     environment.filters["authored"] = _authored

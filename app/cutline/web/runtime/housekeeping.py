@@ -14,6 +14,7 @@ from cutline.services.outbox.draining import Drain
 from cutline.services.work import idempotency, jobs, uploads
 from cutline.services.worker.message_kinds import KINDS
 from cutline.web.context import Runtime
+from cutline.web.runtime.look import REFRESH_SECONDS
 
 SWEEP_SECONDS = 5
 OUTBOX_SECONDS = 0.5
@@ -66,6 +67,7 @@ async def tidy_outbox(context: Runtime) -> None:
 
 def start(context: Runtime) -> list[asyncio.Task[None]]:
     chores = (
+        repeat(lambda _: context.kept_look.refresh(context.db), context, REFRESH_SECONDS),
         repeat(sweep, context, SWEEP_SECONDS),
         repeat(tidy_outbox, context, OUTBOX_TIDY_SECONDS),
         repeat(check_marks, context, MARKS_SECONDS),

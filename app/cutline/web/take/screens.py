@@ -11,6 +11,7 @@ from cutline.services.attempts.entry import starting
 from cutline.services.attempts.free import as_sent, pages
 from cutline.services.attempts.model import Attempt, AttemptView
 from cutline.services.attempts.submissions import Receipt, Submission
+from cutline.services.certificates import issuing
 from cutline.services.exams.delivery import Delivery
 from cutline.services.results import feedback
 from cutline.web.attempts import up_to_date
@@ -91,6 +92,7 @@ async def screen(
         else:
             template = "end"
             values["ending"] = await context.db.read(feedback.of, view, now)
+            values["certified"] = await context.db.read_autocommit(issuing.offered, attempt, now)
             values["status"] = attempt.seen_status(now)
 
     link = f"/take/{attempt.token}"

@@ -2,8 +2,15 @@
 
 from fastapi import APIRouter
 
-from cutline.web.console.results import attempt, corrections, examinees, many, overview
+from cutline.web.console.results import (
+    attempt,
+    certificates,
+    corrections,
+    examinees,
+    many,
+    overview,
+)
 
 router = APIRouter()
-for module in (overview, corrections, many, attempt, examinees):
+for module in (overview, corrections, many, attempt, certificates, examinees):
     router.include_router(module.router)

@@ -11,6 +11,7 @@ from cutline.services.lti import courses
 from cutline.services.results import appeal_record
 from cutline.web.attempts import up_to_date
 from cutline.web.console.forms import Form
+from cutline.web.console.results.certificates import about_attempt
 from cutline.web.console.visit import Author, Viewer, Visit
 from cutline.web.media import media_response
 
@@ -28,7 +29,8 @@ NOTICES: dict[Name, str] = {
 @router.get("")
 async def attempt_page(visit: Viewer, attempt_id: str) -> Response:
     grade = await visit.db.read(courses.delivery_for, attempt_id)
-    return await _page(visit, attempt_id, "attempt", grade=grade)
+    certificate = await about_attempt(visit, attempt_id)
+    return await _page(visit, attempt_id, "attempt", **certificate, grade=grade)
 
 
 @router.get("/record")
