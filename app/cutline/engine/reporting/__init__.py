@@ -1,0 +1,1 @@
+"""How well an exam measured the people who really sat it."""

@@ -1,0 +1,101 @@
+"""What answers say about a cohort when people stopped early or were given questions to suit them.
+
+Their shares of the marks cannot be compared, so each gets an estimate of their share on all the
+items. The likelihood allows for any rule of choosing and stopping that looks only at the answers.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cutline.engine.arrays import Floats
+from cutline.engine.calibration.curves import CurveLearner, latent_curves
+from cutline.engine.calibration.posterior import ABILITY, moments, normal_weights, normalised
+from cutline.engine.calibration.steps import Steps
+from cutline.engine.calibration.views import Curves, curves_of
+from cutline.engine.procedure import Procedure
+from cutline.engine.reporting.answers import CELLS_AT_ONCE, Answers
+
+POINTS = 400  # that stand for a population in several dimensions
+BAND = 0.4  # standard deviations of ability
+FITTING_ROUNDS, WEIGHING_ROUNDS = 12, 40
+
+
+def calibrated_curves(procedure: Procedure) -> Curves:
+    calibration, scale = procedure.calibration, procedure.scale
+    if scale is None or len(scale.sd) == 1:
+        return curves_of(calibration, calibration.items)
+    steps = Steps.of_items(calibration.items)
+    spread = np.random.default_rng(0).standard_normal((POINTS // 2, len(scale.sd))) @ scale.factor
+    spread = np.vstack([spread, -spread])
+    items = np.broadcast_to(np.arange(len(steps.top)), (POINTS, len(steps.top)))
+    ending = scale.chances(scale.mean + spread, items)[:, steps.item, steps.height - 1].T
+    p = steps.climbing(steps.at_least(ending))
+    return Curves((spread / scale.sd).mean(axis=1), np.full(POINTS, 1 / POINTS), p, steps)
+
+
+def fitted_curves(answers: Answers) -> Curves:
+    """For an exam with no calibration."""
+    sheets, learner = answers.fitting(2 * CELLS_AT_ONCE).sheets(), CurveLearner()
+    prior, p = normal_weights(ABILITY), latent_curves(sheets, learner)
+    for _ in range(FITTING_ROUNDS):
+        p = learner.fit(sheets.counts(sheets.posterior(p, prior)))
+    return Curves(ABILITY, prior, p, sheets.steps)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    curves: Curves  # whose prior is this cohort's
+    posterior: Floats  # people × points
+    true_share: Floats  # at each point: the expected share of the marks on the items that count
+
+    @cached_property
+    def shares(self) -> Floats:
+        return self.posterior @ self.true_share
+
+    @property
+    def mean(self) -> float:
+        return float(self.shares.mean())
+
+    @cached_property
+    def error(self) -> float:
+        """The root of the mean posterior variance."""
+        variances = self.posterior @ self.true_share**2 - self.shares**2
+        return float(np.sqrt(max(variances.mean(), 0.0)))
+
+    @property
+    def standard_deviation(self) -> float:
+        """Of the true shares, which vary more than cautious estimates of them do."""
+        return float(np.hypot(self.shares.std(), self.error))
+
+    @property
+    def reliability(self) -> float | None:
+        spread = self.standard_deviation
+        return 1 - (self.error / spread) ** 2 if spread > 1e-6 else None
+
+
+def estimate(answers: Answers, curves: Curves, weights: Floats) -> Estimates:
+    """`answers` are to the items of `curves`, and `weights` is what each counts for in the total."""
+    steps = curves.steps
+    parts = (normalised(each.log_likelihood(curves.p)) for each in answers.sheets_in_parts(steps))
+    likelihood = np.vstack(list(parts))
+    prior = _cohort_prior(likelihood, curves)
+    likelihood *= prior
+    likelihood /= likelihood.sum(axis=1, keepdims=True)
+    true_share = weights @ steps.mean_share(curves.p) / weights.sum()
+    return Estimates(Curves(curves.ability, prior, curves.p, steps), likelihood, true_share)
+
+
+def _cohort_prior(likelihood: Floats, curves: Curves) -> Floats:
+    """A cohort may be unlike the pilot, so each band of ability is weighed again, by EM."""
+    mean, sd = moments(curves.ability, curves.prior)
+    _, band = np.unique(np.rint((curves.ability - mean) / sd / BAND), return_inverse=True)
+    members = np.eye(band.max() + 1)[band] * (curves.prior[:, None] + 1e-300)
+    weights = members.sum(axis=0)
+    members /= weights
+    by_band = likelihood @ members
+    for _ in range(WEIGHING_ROUNDS):
+        weights = weights * (1 / (by_band @ weights) @ by_band) / len(by_band)
+    prior: Floats = members @ weights
+    return prior
