@@ -66,7 +66,7 @@ def analyse_items(
         key_flag = wrong_key(
             options, len(right), trusted=known.worth > new.worth and known.value > 0
         )
-        flags = [key_flag] if key_flag else list(_quality(right, evidence))
+        flags = [key_flag] if key_flag else list(quality(right, evidence))
         findings.append(
             ItemFindings(
                 item=name,
@@ -95,7 +95,7 @@ def _options(
     )
 
 
-def _quality(right: Floats, evidence: Evidence | None) -> Iterator[Flag]:
+def quality(right: Floats, evidence: Evidence | None) -> Iterator[Flag]:
     count = len(right)
     if count < ENOUGH_ANSWERS:
         message = f"Too few answers to judge it by: {count}, where {ENOUGH_ANSWERS} are needed."

@@ -26,7 +26,11 @@ def count(label: str, value: int, says: str) -> Figure:
 def turnout(sittings: Sequence[Sitting]) -> Turnout:
     statuses = Counter(each.status for each in sittings)
     real = [each for each in sittings if each.status != "void"]
-    first, running, incomplete = sum(e.first for e in real), statuses["open"], statuses["incomplete"]
+    first, running, incomplete = (
+        sum(e.first for e in real),
+        statuses["open"],
+        statuses["incomplete"],
+    )
     return Turnout(
         candidates=count(
             "Candidates",
@@ -88,7 +92,9 @@ def _results(label: str, noun: str, parts: Sequence[tuple[Edition, list[Sitting]
         levels.update(dict.fromkeys(order, 0))
         levels.update(each.level for each in own if each.level)
         passed += sum(each.level != order[0] for each in own)
-    how = "passed" if {len(each) for each in orders} == {2} else "were placed above the lowest level"
+    how = (
+        "passed" if {len(each) for each in orders} == {2} else "were placed above the lowest level"
+    )
     says = f"{passed:,} of {levels.total():,} {noun} {how}"
     if hidden := total - levels.total():
         says += f", leaving out {hidden:,} more that belong to too few people to show"

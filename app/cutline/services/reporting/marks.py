@@ -31,6 +31,7 @@ class Marked:
     sittings: Sequence[Sitting]  # in the order of the answers' people
     names: Sequence[str]  # of the items; those of an adaptive exam's calibration come first
     answers: Answers
+    sampled: bool
 
 
 def read(db: Reads, version: Version, sittings: Sequence[Sitting], most: int) -> Marked:
@@ -56,7 +57,7 @@ def read(db: Reads, version: Version, sittings: Sequence[Sitting], most: int) ->
         for attempt, sheet in sheets.items():
             items, values = map(columns.__getitem__, sheet), map(codes.__getitem__, sheet.values())
             found[attempt] = array("i", items).tobytes(), array("i", values).tobytes()
-    chosen = [each for each in chosen if each.id in found]
+    sampled, chosen = len(chosen) < len(sittings), [each for each in chosen if each.id in found]
     item, value = (
         np.frombuffer(b"".join(found[each.id][part] for each in chosen), np.intc) for part in (0, 1)
     )
@@ -65,7 +66,8 @@ def read(db: Reads, version: Version, sittings: Sequence[Sitting], most: int) ->
     worths = [Fraction(form.worth(n) if n in scored else load(keys[n]).item.marks) for n in names]
     person = np.arange(len(chosen), dtype=np.int32).repeat(sizes)
     earned = [Fraction(code) for code in codes]
-    return Marked(chosen, names, Answers(len(chosen), worths, earned, person, item, value))
+    answers = Answers(len(chosen), worths, earned, person, item, value)
+    return Marked(chosen, names, answers, sampled)
 
 
 def _dropped(version: Version) -> Sequence[str]:

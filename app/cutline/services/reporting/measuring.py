@@ -59,7 +59,9 @@ def paper_of(version: Version) -> Paper:
 def out_of(version: Version) -> float | None:
     """What everyone's score is out of, where there is one such number."""
     form = version.blueprint.form
-    return float(form.out_of) if isinstance(form, Fixed) and not PaperMarks.of(form).varies else None
+    return (
+        float(form.out_of) if isinstance(form, Fixed) and not PaperMarks.of(form).varies else None
+    )
 
 
 def measure(version: Version, first: Sequence[Sitting], marked: Marked) -> Measured:
@@ -79,7 +81,9 @@ def _whole(marked: Marked, length: int) -> Flags:
 def _observed(form: Fixed, first: Sequence[Sitting], marked: Marked, *, same: bool) -> Measured:
     answers, whole = marked.answers, _whole(marked, form.length)
     totals = answers.by_person(answers.mark)
-    own = totals / np.where(whole, answers.by_person(answers.worth[answers.item]), float(form.out_of))
+    own = totals / np.where(
+        whole, answers.by_person(answers.worth[answers.item]), float(form.out_of)
+    )
     if not form.totals:  # a pilot stores no results
         for sitting, share in zip(marked.sittings, own.tolist(), strict=True):
             sitting.share = share
@@ -97,7 +101,9 @@ def _observed(form: Fixed, first: Sequence[Sitting], marked: Marked, *, same: bo
     units = np.array([unit_of[name] for name in marked.names])
     found.reliability = (classical.alpha if same else classical.across_papers)(answers, units)
     if found.reliability is None:
-        found.lacking = "Not given: it needs two separate questions or more, and scores that differ."
+        found.lacking = (
+            "Not given: it needs two separate questions or more, and scores that differ."
+        )
     elif found.reliability <= 0:
         found.lacking = "Not given: it needs a reliability above 0."
     else:
@@ -118,7 +124,9 @@ def _estimated(version: Version, marked: Marked) -> Measured:
     needed = FEWEST_FOR_RELIABILITY if procedure else _needed_to_fit(answers)
     if answers.people < needed:
         return Measured(lacking=too_few(answers.people, needed))
-    curves = estimates.calibrated_curves(procedure) if procedure else estimates.fitted_curves(answers)
+    curves = (
+        estimates.calibrated_curves(procedure) if procedure else estimates.fitted_curves(answers)
+    )
     names = marked.names[: len(curves.steps.top)]
     counts = np.array([name not in form.facts.dropped for name in names])
     scored = answers.on(counts)
@@ -149,7 +157,9 @@ def _retest(version: Version, curves: Curves, names: Sequence[str], offered: Fla
     form = version.blueprint.form
     if procedure := version.procedure:
         people = affordable(procedure, RETEST_SECONDS, FEWEST_RETESTED, retest.PEOPLE)
-        return retest.adaptive_twice(procedure, retest.likely_cohort(curves, names, people, offered))
+        return retest.adaptive_twice(
+            procedure, retest.likely_cohort(curves, names, people, offered)
+        )
     assert isinstance(form, FinishingEarly)
     columns, papers = {name: column for column, name in enumerate(names)}, []
     for seed in range(PAPERS_RETESTED):

@@ -40,10 +40,17 @@ def scores(version: Version, first: Sequence[Sitting], found: Measured) -> Score
     unit: Unit = "marks" if whole else "share"
 
     def figure(
-        label: str, unit: Unit, value: float | None, says: str, method: str | None, usual: str | None
+        label: str,
+        unit: Unit,
+        value: float | None,
+        says: str,
+        method: str | None,
+        usual: str | None,
     ) -> Figure:
         instead = f"Replaces {usual}, because {_WHY[paper]}." if usual else None
-        made = Figure(label=label, unit=unit, value=value, says=says, method=method, instead=instead)
+        made = Figure(
+            label=label, unit=unit, value=value, says=says, method=method, instead=instead
+        )
         return made.withheld(found.lacking) if value is None else made
 
     def on_scale(share: float | None) -> float | None:
@@ -99,7 +106,9 @@ def scores(version: Version, first: Sequence[Sitting], found: Measured) -> Score
         why = "Not given: it needs a pass mark, and this version is a pilot."
         consistency, chance = consistency.withheld(why), chance.withheld(why)
     elif agreement is not None and (others := outside_commonest_level(first)) < FEWEST_PEOPLE:
-        chance = chance.withheld(too_few(others, FEWEST_PEOPLE, "results outside the commonest level"))
+        chance = chance.withheld(
+            too_few(others, FEWEST_PEOPLE, "results outside the commonest level")
+        )
     return Scores(
         mean=mean,
         standard_deviation=spread,
