@@ -90,7 +90,7 @@ class Answers:
 
     @cached_property
     def _scores(self) -> tuple[list[Outcomes] | None, Ints]:
-        """Each item's outcomes, or None if all are right or wrong; and each answer's place there."""
+        """Each item's outcomes, or None if all are right or wrong, and each answer's score."""
         if {*self.worths} == {1} and {*self.values} <= {0, 1}:
             return None, self.mark.astype(np.int8)
         keys = self.item.astype(int) * len(self.values) + self.value

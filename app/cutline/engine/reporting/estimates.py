@@ -76,7 +76,7 @@ class Estimates:
 
 
 def estimate(answers: Answers, curves: Curves, weights: Floats) -> Estimates:
-    """`answers` are to the items of `curves`, and `weights` is what each counts for in the total."""
+    """`answers` are to the items of `curves`, and `weights` is each one's worth in the total."""
     steps = curves.steps
     parts = (normalised(each.log_likelihood(curves.p)) for each in answers.sheets_in_parts(steps))
     likelihood = np.vstack(list(parts))

@@ -10,6 +10,7 @@ from cutline.services.reporting.counts import FEWEST_PEOPLE
 from cutline.services.reporting.document import Group, Groups
 from cutline.services.reporting.measuring import out_of
 from cutline.services.reporting.sittings import Sitting
+from cutline.wording import counted
 
 MOST_GROUPS = 40
 RISK = 0.05  # of calling any of a version's differences real when none is
@@ -78,6 +79,6 @@ def _difference(
     both, spread = sum(passed) / (len(own) + len(reference)), 1 / len(own) + 1 / len(reference)
     real = abs(gap) - spread / 2 > bar * math.sqrt(both * (1 - both) * spread)
     return (
-        f"{points} {'point' if points == 1 else 'points'} {'above' if gap > 0 else 'below'} {name}, "
+        f"{counted(points, 'point')} {'above' if gap > 0 else 'below'} {name}, "
         f"which {'is more than chance explains' if real else 'chance could explain'}."
     )

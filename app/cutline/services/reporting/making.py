@@ -143,9 +143,9 @@ def _notes(
     yield from version.blueprint.form.facts.provisional
     if found.cut_off:
         yield (
-            f"Reliability, consistency and discrimination leave out {counted(found.cut_off, 'attempt')} "
-            "that stopped before the end, as questions never reached would flatter them. The mean "
-            "counts those questions as wrong, as the results do."
+            "Reliability, consistency and discrimination leave out "
+            f"{counted(found.cut_off, 'attempt')} that stopped before the end, as questions never "
+            "reached would flatter them. The mean counts those as wrong, as the results do."
         )
     if marked.sampled:
         yield (
