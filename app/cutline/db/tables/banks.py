@@ -1,6 +1,6 @@
 """Items, the banks that list them, and their calibrations."""
 
-from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Index, Integer, LargeBinary, Table
+from sqlalchemy import false, JSON, Boolean, Column, Float, ForeignKey, Index, Integer, LargeBinary, Table
 
 from cutline.db.columns import SafeText, UtcDateTime, metadata
 
@@ -14,6 +14,7 @@ banks = Table(
     # Rises with every change, so that an import cannot overwrite an edit made while it ran.
     Column("revision", Integer, nullable=False),
     Column("created_at", UtcDateTime, nullable=False),
+    Column("second_approver", Boolean, nullable=False, server_default=false()),
 )
 
 item_versions = Table(
@@ -35,7 +36,8 @@ bank_items = Table(
     Column("name", SafeText, primary_key=True),
     Column("position", Integer, nullable=False),
     Column("version_id", ForeignKey("item_versions.id"), nullable=False, index=True),
-    Column("state", SafeText, nullable=False),  # active, retired (by staff) or gone (from the file)
+    # active, draft (with no approved version), retired (by staff) or gone (from the file)
+    Column("state", SafeText, nullable=False),
     # Copied from the version, for filters and counts.
     Column("marking_id", SafeText, nullable=False),
     Column("type", SafeText),
@@ -44,8 +46,37 @@ bank_items = Table(
     Column("has_difficulty", Boolean, nullable=False),
     Column("search_text", SafeText, nullable=False),
     Column("level", SafeText),
+    # The newest version, while it awaits approval. It is `version_id` if none is approved.
+    Column("draft_id", SafeText),
+    Column("writers", JSON(none_as_null=True)),  # of the newest version, the last editor last
+    Column("author", SafeText, nullable=False, server_default=""),
+    Column("reference", SafeText, nullable=False, server_default=""),
     Index(None, "listing_id", "position"),
     Index(None, "listing_id", "state", "position"),
+)
+
+item_notes = Table(
+    "item_notes",
+    metadata,
+    Column("id", SafeText, primary_key=True),
+    Column("bank_id", ForeignKey("banks.id"), nullable=False),
+    Column("item", SafeText, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("kind", SafeText, nullable=False),
+    Column("text", SafeText, nullable=False),
+    Column("actor", SafeText, nullable=False),
+    Column("at", UtcDateTime, nullable=False),
+    Index(None, "bank_id", "item"),
+)
+
+# What the last look at a bank's answers found.
+bank_watches = Table(
+    "bank_watches",
+    metadata,
+    Column("bank_id", ForeignKey("banks.id"), primary_key=True),
+    Column("attempts", Integer, nullable=False),  # closed by then
+    Column("checked_at", UtcDateTime, nullable=False),
+    Column("findings", SafeText, nullable=False),
 )
 
 media = Table(

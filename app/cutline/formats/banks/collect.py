@@ -4,7 +4,7 @@ import binascii
 import re
 from base64 import b64decode
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote_to_bytes
 
 from cutline.errors import InvalidInput
+from cutline.formats.banks.review_fields import REVIEW_COLUMNS, ReviewFields, read_review
 from cutline.formats.io import limits
 from cutline.formats.io.archives import Damaged
 from cutline.formats.io.media import Media, media_of
@@ -42,6 +43,7 @@ class BankFile:
     media: dict[str, Media]
     skipped: list[Skipped]
     warnings: list[str]
+    reviews: dict[str, ReviewFields] = field(default_factory=dict)  # by item, where there is any
 
 
 @dataclass
@@ -51,6 +53,7 @@ class Entry:
     other_name: str = ""  # used where the item's own name is missing or shared
     parameters: "ItemParameters | None" = None
     worthless: bool = False  # its file gives it no marks
+    review: ReviewFields | None = None
 
 
 Attached = Callable[[str], bytes | None]  # finds the file that a link means
@@ -106,13 +109,15 @@ class Reading:
     def expect(self, items: int) -> None:
         limits.refuse_over(limits.MAX_ITEMS, items, self.filename, "items")
 
-    def add(self, item: Item, other_name: str = "") -> Entry:
+    def add(self, item: Item, other_name: str = "", fields: Mapping[str, str] | None = None) -> Entry:
+        """`fields` may hold its status, author, reference and comments."""
         # One long passage under thousands of items is stored thousands of times.
         self._size += len(item.passage or "")
         limits.refuse_over(
             limits.MAX_UNPACKED_BYTES, self._size, self.filename, "characters of passages"
         )
-        self.entries.append(Entry(self._where, item, other_name, worthless=self._worthless))
+        review = read_review(fields, self.warn) if fields and fields.keys() & REVIEW_COLUMNS else None
+        self.entries.append(Entry(self._where, item, other_name, None, self._worthless, review))
         return self.entries[-1]
 
     def warn(self, message: str) -> None:

@@ -10,6 +10,7 @@ from typing import Literal
 
 from cutline.engine.model.calibration import Calibration
 from cutline.formats.banks.qti.exporting.files import media_path, qti_files
+from cutline.formats.banks.review_fields import REVIEW_COLUMNS, ReviewFields
 from cutline.formats.banks.table.item_fields import fields_of, item_from_fields
 from cutline.formats.io.media import Media
 from cutline.formats.io.write_table import CSV_TYPE, XLSX_TYPE, csv_chunks, xlsx_chunks
@@ -23,6 +24,7 @@ _ORDER = (
     *("marks", "partial_credit", "answer_feedback"),
     *("shuffle", "case_sensitive", "exact", "wildcards"),
     *("topic", "difficulty", "level", "passage", "testlet", "dimension", "enemies", "feedback"),
+    *REVIEW_COLUMNS,
 )
 _TEMPLATE = (
     {"item": "shapes-1", "question": "How many sides has a hexagon?", "A": "Five", "B": "Six",
@@ -56,13 +58,15 @@ def export_bank(
     media: Mapping[str, Media],
     kind: Kind,
     calibration: Calibration | None = None,
+    reviews: Mapping[str, ReviewFields] | None = None,
 ) -> Export:
     """A table carries the calibration's parameters, if not pooled; with media it is zipped."""
     used = sorted({digest for item in items for digest in item.media} & media.keys())
     files = [(media_path(digest, media[digest]), media[digest].data) for digest in used]
+    said = {name: review.cells() for name, review in (reviews or {}).items()}
     if kind == "qti":
-        return _zipped(chain(qti_files(items, media), files))
-    rows = _rows(items, calibration)
+        return _zipped(chain(qti_files(items, media, said), files))
+    rows = _rows(items, calibration, said)
     if kind == "csv":
         table = Export(kind, CSV_TYPE, b"".join(csv_chunks(rows, for_excel=True)))
     else:
@@ -75,8 +79,8 @@ def bank_template(kind: Kind) -> Export:
     return export_bank([item_from_fields(fields) for fields in _TEMPLATE], {}, kind)
 
 
-def _rows(items: Sequence[Item], calibration: Calibration | None) -> Iterator[list[object]]:
-    rows: dict[str, dict[str, object]] = {item.name: {**fields_of(item)} for item in items}
+def _rows(items: Sequence[Item], calibration: Calibration | None, said: Mapping[str, Mapping[str, str]]) -> Iterator[list[object]]:
+    rows: dict[str, dict[str, object]] = {item.name: {**fields_of(item), **said.get(item.name, {})} for item in items}
     if calibration and calibration.kind != "pooled":
         for parameters in calibration.items:
             for name, value in parameter_cells(calibration, parameters).items():

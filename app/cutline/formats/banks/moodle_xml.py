@@ -34,11 +34,22 @@ def read_moodle_xml(quiz: Element, reading: Reading) -> None:
         position += 1
         name = text_at(question, "idnumber") or text_at(question, "name/text")
         with reading.at(f"question {position}", name):
-            reading.add(_item(question, name, topic, reading))
+            reading.add(_item(question, name, topic, reading), fields=_review(question))
+
+
+def _status(question: Element) -> str:
+    """Moodle's are ready, hidden and draft. Its own export writes 0 for all, in `hidden`."""
+    said = (text_at(question, tag).lower() for tag in ("status/text", "status", "hidden"))
+    return next(filter(None, said), "")
+
+
+def _review(question: Element) -> dict[str, str]:
+    status = _status(question)
+    return {"status": status} if status in ("ready", "draft") else {}
 
 
 def _item(question: Element, name: str, topic: str, reading: Reading) -> Item:
-    if truth(text_at(question, "hidden")):
+    if truth(text_at(question, "hidden")) or _status(question) == "hidden":
         raise InvalidInput("it is hidden, which in Moodle means deleted")
     stem = question.find("questiontext")
     default = "html" if stem is None else stem.get("format", "html")

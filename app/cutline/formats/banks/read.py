@@ -29,7 +29,9 @@ def read_bank(data: bytes, filename: str, mapping: Mapping[str, str] | None = No
     names = {item.name for item in items}
     if strangers := sorted({enemy for item in items for enemy in item.enemies} - names):
         reading.warnings.append(f"These enemies are not items in the file: {listed(strangers)}.")
-    return BankFile(items, _calibration(reading), reading.media, reading.skipped, reading.warnings)
+    reviews = {entry.item.name: entry.review for entry in reading.entries if entry.review}
+    calibration = _calibration(reading)
+    return BankFile(items, calibration, reading.media, reading.skipped, reading.warnings, reviews)
 
 
 def _calibration(reading: Reading) -> "Calibration | None":

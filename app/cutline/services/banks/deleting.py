@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, select
 
 from cutline.db.tables.banks import banks as bank_table
-from cutline.db.tables.banks import calibrations
+from cutline.db.tables.banks import bank_watches, calibrations, item_notes
 from cutline.db.tables.exams import exams
 from cutline.errors import Conflict
 from cutline.services.access import audit
@@ -33,7 +33,8 @@ def _remove(conn: Connection, bank_id: str, stamp: Stamp) -> None:
             f"The exam “{title}” was made from this bank, so its items must stay on record.",
             code="bank_in_use",
         )
-    conn.execute(calibrations.delete().where(calibrations.c.bank_id == bank_id))
+    for table in (calibrations, item_notes, bank_watches):
+        conn.execute(table.delete().filter_by(bank_id=bank_id))
     conn.execute(bank_table.delete().where(bank_table.c.id == bank_id))
     audit.record(conn, stamp, "bank.deleted", bank_id, bank.name)
     jobs.clear_leftovers_soon(conn, stamp.now)

@@ -1,9 +1,11 @@
-"""A bank's items in use, as a file."""
+"""A bank's items in use and its drafts, as a file."""
 
 from typing import Literal
 
 from cutline.errors import NotFound
 from cutline.formats.banks.export import Kind, bank_template, export_bank
+from cutline.formats.banks.review_fields import ReviewFields
+from cutline.services.banks.review import notes
 from cutline.services.access import audit
 from cutline.services.banks import banks, calibrations, media
 from cutline.services.work.jobs import JobRequest
@@ -22,7 +24,20 @@ class ExportBank(JobRequest):
 
 def export(run: Run, request: ExportBank) -> MadeFile:
     bank = run.db.read(banks.get, request.bank_id)
-    versions = run.db.read(banks.active_versions, bank.id)
+    listing = run.db.read(banks.listing, bank.id)
+    entries = {name: each for name, each in listing.items() if each.state in banks.IN_THE_BANK}
+    versions = {name: each.newest for name, each in entries.items()}
+    comments = run.db.read(notes.comment_lines, bank.id)
+    any_draft = any(each.draft for each in entries.values())
+    reviews = {
+        name: ReviewFields(
+            each.status if any_draft else None,
+            each.author,
+            each.reference,
+            tuple(comments.get(name, ())),
+        )
+        for name, each in entries.items()
+    }
     items, calibration = [each.item for each in versions.values()], None
     if request.calibration_id:
         stored = run.db.read(calibrations.load, request.calibration_id)
@@ -31,7 +46,7 @@ def export(run: Run, request: ExportBank) -> MadeFile:
         calibration = stored.holding_for(versions)
     digests = {digest for item in items for digest in item.media}
     files = {digest: run.db.read(media.whole, digest) for digest in digests}
-    file = export_bank(items, files, request.format, calibration)
+    file = export_bank(items, files, request.format, calibration, reviews)
     # The file holds every key, so who took it is on record.
     run.db.write(audit.record, run.stamp, "bank.exported", bank.id, request.format)
     return run.hand_over(file.data, f"{bank.name}.{file.extension}")

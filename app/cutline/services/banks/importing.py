@@ -3,7 +3,6 @@
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from pathlib import PurePath
 
 from pydantic import Field
@@ -17,10 +16,13 @@ from cutline.engine import Calibration
 from cutline.errors import Conflict, InvalidInput
 from cutline.formats.banks.read import BankFile, read_bank
 from cutline.formats.banks.table.read import known_headings
+from cutline.formats.banks.review_fields import ReviewFields
 from cutline.formats.io.read_table import read_tables
 from cutline.formats.parameters import parameter_cells
 from cutline.formats.responses.read import read_responses
 from cutline.items.content.html import media_in
+from cutline.items.item import Item
+from cutline.services.banks.item_versions import ItemVersion
 from cutline.items.types.textless import TextlessItem
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
@@ -28,6 +30,7 @@ from cutline.services.banks import banks, calibrations, item_versions, media, ov
 from cutline.services.banks.banks import Bank, Listed
 from cutline.services.banks.calibrations import NewCalibration
 from cutline.services.banks.items import ItemLine, line_of
+from cutline.services.banks.review import from_files
 from cutline.services.values import Name, Value
 from cutline.services.work import uploads
 from cutline.services.work.jobs import JobRequest
@@ -62,6 +65,9 @@ class Changes(Value):
     need_calibrating: list[str] = Field(
         description="Changed items whose key, options or marks differ."
     )
+    drafts: list[str] = Field([], description="In the file, and awaiting approval afterwards.")
+    approved: list[str] = Field([], description="Drafts that the file approves.")
+    withdrawn: list[str] = Field([], description="Approved until now, and drafts in the file.")
 
 
 class BankImported(Value):
@@ -101,7 +107,7 @@ def import_bank(run: Run, request: ImportBank) -> BankImported:
         bank, before = Bank(request.upload_id, _name_for(filename), "", 0, now), {}
     revision = bank.revision if request.revision is None else request.revision
     bank = replace(bank, name=request.name or bank.name, revision=revision)
-    after = _merged(before, file, now)
+    after = _merged(bank, before, file, run.stamp)
     calibration_id = None if request.preview else _store(run, bank, before, after, file, filename)
     sample = [line_of(after[item.name]) for item in file.items[:SAMPLE]]
     if request.preview:  # the pictures that are keys; they are cleared if no import follows
@@ -151,7 +157,7 @@ def _name_for(filename: str) -> str:
     return " ".join(PurePath(filename).stem.split()) or "Bank"
 
 
-def _merged(before: dict[str, Listed], file: BankFile, now: datetime) -> dict[str, Listed]:
+def _merged(bank: Bank, before: dict[str, Listed], file: BankFile, stamp: Stamp) -> dict[str, Listed]:
     """In the file's order. An item that it lacks stays behind the one that it followed."""
     in_file = {item.name for item in file.items}
     missing: dict[str | None, dict[str, Listed]] = defaultdict(dict)
@@ -161,15 +167,12 @@ def _merged(before: dict[str, Listed], file: BankFile, now: datetime) -> dict[st
             leader = name
         else:
             missing[leader][name] = (
-                replace(entry, state="gone") if entry.state == "active" else entry
+                replace(entry, state="gone") if entry.state in banks.IN_THE_BANK else entry
             )
     after = missing[None]
     for item in file.items:
-        old = before.get(item.name)
-        version = item_versions.next_version(old.version if old else None, item, now)
-        after[item.name] = Listed(
-            version, "retired" if old and old.state == "retired" else "active"
-        )
+        said = file.reviews.get(item.name, ReviewFields())
+        after[item.name] = from_files.merged(bank, before.get(item.name), item, said, stamp)
         after |= missing.get(item.name, {})
     return after
 
@@ -179,17 +182,20 @@ def _changes(before: dict[str, Listed], after: dict[str, Listed]) -> Changes:
     back = {name for name, old, new in pairs if old.state == "gone" and new.state != "gone"}
     return Changes(
         new=[name for name in after if name not in before or name in back],
-        changed=[name for name, old, new in pairs if old.version.id != new.version.id],
+        changed=[name for name, old, new in pairs if old.newest.id != new.newest.id],
         gone=[name for name, old, new in pairs if old.state != "gone" and new.state == "gone"],
         need_calibrating=[
-            name for name, old, new in pairs if old.version.marking_id != new.version.marking_id
+            name for name, old, new in pairs if old.newest.marking_id != new.newest.marking_id
         ],
+        drafts=[n for n, new in after.items() if new.draft and new.state in banks.IN_THE_BANK],
+        approved=[name for name, old, new in pairs if old.draft and not new.draft],
+        withdrawn=[name for name, old, new in pairs if old.approved and not new.approved],
     )
 
 
 def _marks_changed(before: dict[str, Listed], after: dict[str, Listed]) -> list[str]:
     """Said apart, since a file that has not changed may hold marks that an earlier import lost."""
-    pairs = ((old.version.item, after[name].version.item) for name, old in before.items())
+    pairs = ((old.newest.item, after[name].newest.item) for name, old in before.items())
     names = [
         new.name for old, new in pairs if (old.marks, old.shares()) != (new.marks, new.shares())
     ]
@@ -212,9 +218,8 @@ def _store(
 ) -> str | None:
     """Nothing points at these rows until `_make_visible`, so a crash before it changes no bank."""
     listing_id = new_id()
-    known = {entry.version.id for entry in before.values()}
-    versions = {name: entry.version for name, entry in after.items()}
-    fresh = (version for version in versions.values() if version.id not in known)
+    known = {entry.newest.id for entry in before.values()}
+    fresh = (entry.newest for entry in after.values() if entry.newest.id not in known)
     rows = (banks.listing_row(listing_id, n, entry) for n, entry in enumerate(after.values()))
     media.store(run, file.media)
     run.write_in_batches(item_versions.add_version_rows, map(item_versions.version_row, fresh))
@@ -223,12 +228,18 @@ def _store(
 
     calibration = None
     if file.calibration and not (before and _is_newest(run, bank.id, file.calibration)):
+        versions = {item.name: _holding(after[item.name], item) for item in file.items}
         calibration = calibrations.new(run, file.calibration, versions, filename)
     calibration_id = run.write_once(_make_visible, bank, listing_id, calibration, run.stamp)
+    from_files.keep_notes(run, bank.id, before, after, file.reviews)
     # A job that is run again after a crash finds its own listing in place, and must leave it.
     if run.db.read(banks.get, bank.id).listing_id == listing_id:
         run.write_in_batches(lambda conn, names: _unlist(conn, bank.listing_id, names), before)
     return calibration_id
+
+
+def _holding(entry: Listed, item: Item) -> ItemVersion:
+    return entry.version if entry.version.item == item else entry.newest
 
 
 def _is_newest(run: Run, bank_id: str, imported: Calibration) -> bool:

@@ -11,7 +11,10 @@ from sqlalchemy import Connection, func, select
 
 from cutline.db.statements import PAGE_SIZE, Page, Row, in_order, one
 from cutline.db.tables.banks import bank_items
-from cutline.db.tables.banks import item_versions as version_table
+from cutline.formats.banks.review_fields import Status, one_line
+from cutline.services.banks.review import approving, drafts, notes
+from cutline.services.banks.review.notes import ItemNote
+from dataclasses import replace
 from cutline.errors import Conflict, InvalidInput
 from cutline.formats.banks.table.item_fields import fields_of, item_from_fields
 from cutline.formats.banks.table.key_cells import FLAGS
@@ -22,7 +25,7 @@ from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.banks import attachments, banks, item_versions
 from cutline.services.banks.attachments import Attachment
-from cutline.services.banks.banks import ItemState, Listed
+from cutline.services.banks.banks import Bank, ItemState, Listed
 from cutline.services.banks.item_content import ItemContent, content_of
 from cutline.services.banks.item_versions import ItemVersion
 from cutline.services.values import Value
@@ -67,17 +70,41 @@ class ItemFields(Value):
     level: Label = Field("", description="Such as `B1`: people at that level usually get it right.")
 
 
+class ItemReview(Value):
+    """What is said about an item as it is saved. It makes no new version."""
+
+    status: Status | None = Field(
+        None,
+        description="By default a new item is approved, and an edited one keeps its status. Where "
+        "a second person must approve, whatever is written is a draft.",
+    )
+    author: Label | None = Field(None, description="Left out, it stays as it is.")
+    reference: Source | None = Field(None, description="Where the answer can be checked.")
+
+
+_UNSAID = ItemReview()
+
+
 class ItemFilter(Value):
     search: str = ""
     topic: str | None = None
     type: ItemType | None = None
     state: ItemState | None = None
+    status: Status | None = None
 
 
 class ItemLine(Value):
     item: str
-    state: ItemState = Field(description="`retired` by staff, or `gone` from a corrected file.")
+    state: ItemState = Field(
+        description="`active` in new exams, a `draft` with no approved version, `retired` by "
+        "staff, or `gone` from a corrected file."
+    )
+    status: Status = Field("approved", description="Of the newest version.")
     version: int
+    version_id: str = Field("", description="What an approval names, to show what was read.")
+    approved_version: int | None = Field(None, description="The one that new exams get.")
+    author: str = ""
+    reference: str = ""
     type: ItemType | None
     topic: str | None
     question: str = Field(description="As plain text.")
@@ -101,10 +128,12 @@ class VersionDetail(Value):
 
 class ItemDetail(ItemLine):
     versions: list[VersionDetail] = Field(description="Newest first.")
+    writers: list[str] = Field(description="Who wrote the newest version, the last editor last.")
+    notes: list[ItemNote] = Field(description="Comments and approvals, oldest first.")
 
 
 def read_fields(fields: ItemFields) -> Item:
-    cells = {name: text for name, text in fields if isinstance(text, str)}
+    cells = {name: text for name, text in fields if isinstance(text, str) and name in ItemFields.model_fields}
     cells |= dict(zip(OPTION_IDS, fields.options, strict=False))
     cells |= {flag: "yes" for flag in FLAGS if getattr(fields, flag)}
     if not any(text.strip() for name, text in cells.items() if name not in ("format", *FLAGS)):
@@ -142,12 +171,19 @@ def editable(item: Item) -> tuple[ItemFields, dict[int, Attachment]]:
     return written_fields(item), {}
 
 
-def line_of(listed: Listed) -> ItemLine:
-    item = listed.version.item
+def line_of(listed: Listed, *, newest: bool = True) -> ItemLine:
+    """Of its newest version, or else of the one that exams get."""
+    version = listed.newest if newest else listed.version
+    item = version.item
     return ItemLine(
         item=item.name,
         state=listed.state,
-        version=listed.version.number,
+        status=listed.status,
+        version=version.number,
+        version_id=version.id,
+        approved_version=listed.approved.number if listed.approved else None,
+        author=listed.author,
+        reference=listed.reference,
         type=item.type,
         topic=item.topic,
         question=item.text,
@@ -159,43 +195,50 @@ def line_of(listed: Listed) -> ItemLine:
 
 
 def search(
-    conn: Connection, bank_id: str, wanted: ItemFilter, cursor: str | None, limit: int = PAGE_SIZE
+    conn: Connection,
+    bank_id: str,
+    wanted: ItemFilter,
+    cursor: str | None,
+    limit: int = PAGE_SIZE,
+    *,
+    newest: bool = False,
 ) -> Page[ItemLine]:
-    """In the bank's order. Every word of the search must be in the name, question or options."""
-    labels = wanted.model_dump(exclude={"search"}, exclude_none=True)
+    """In the bank's order. Every word must be in the item's text, name, author or reference."""
+    labels = wanted.model_dump(exclude={"search", "status"}, exclude_none=True)
     words = folded(wanted.search).split()[:MOST_WORDS]
     query = (
-        select(version_table, *bank_items.c["state", "position"])
-        .join_from(bank_items, version_table)
-        .where(banks.listed_in(conn, bank_id))
+        banks.ENTRIES.where(banks.listed_in(conn, bank_id))
         .where(*(bank_items.c[name] == value for name, value in labels.items()))
         .where(*(bank_items.c.search_text.contains(word, autoescape=True) for word in words))
     )
+    if wanted.status:
+        is_approved = bank_items.c.draft_id.is_(None)
+        query = query.where(banks.AWAITS_APPROVAL if wanted.status == "draft" else is_approved)
     page = in_order(conn, query, bank_items.c.position, cursor, limit)
-    listed = (Listed(item_versions.version_from_row(row), row.state) for row in page.rows)
-    return Page([line_of(each) for each in listed], page.next_cursor)
+    listed = (banks.entry_from_row(conn, row) for row in page.rows)
+    return Page([line_of(each, newest=newest) for each in listed], page.next_cursor)
 
 
 def named(conn: Connection, bank_id: str, names: Sequence[str]) -> dict[str, ItemLine]:
-    """Those of a page's worth of names that the bank has, in use or not."""
-    query = select(version_table, bank_items.c.state).join_from(bank_items, version_table)
-    rows = conn.execute(query.where(banks.listed_in(conn, bank_id), bank_items.c.name.in_(names)))
-    lines = (line_of(Listed(item_versions.version_from_row(row), row.state)) for row in rows)
-    return {line.item: line for line in lines}
+    entries = banks.entries(conn, bank_id, names)
+    return {name: line_of(entry, newest=False) for name, entry in entries.items()}
 
 
 def get(conn: Connection, bank_id: str, name: str) -> ItemDetail:
-    row = _row(conn, bank_id, name)
-    history = item_versions.history(conn, row.version_id)
-    line = line_of(Listed(history[0], row.state))
-    return ItemDetail(**dict(line), versions=[_detail(version) for version in history])
+    entry = banks.entry(conn, bank_id, name)
+    return ItemDetail(
+        **dict(line_of(entry)),
+        versions=[_detail(version) for version in item_versions.history(conn, entry.newest.id)],
+        writers=list(entry.writers),
+        notes=notes.of_item(conn, bank_id, name),
+    )
 
 
 def neighbours(conn: Connection, bank_id: str, name: str) -> tuple[str | None, str | None]:
-    """The items in use just before and after this one."""
+    """The items just before and after this one, less those retired or gone."""
     place, position = _row(conn, bank_id, name).position, bank_items.c.position
     names = select(bank_items.c.name).where(banks.listed_in(conn, bank_id)).limit(1)
-    names = names.where(bank_items.c.state == "active")
+    names = names.where(bank_items.c.state.in_(banks.IN_THE_BANK))
     return (
         conn.scalar(names.where(position < place).order_by(position.desc())),
         conn.scalar(names.where(position > place).order_by(position)),
@@ -203,19 +246,21 @@ def neighbours(conn: Connection, bank_id: str, name: str) -> tuple[str | None, s
 
 
 def shown_with(conn: Connection, bank_id: str, name: str) -> list[Item]:
-    """The item, among the others of its testlet."""
-    version = item_versions.load(conn, _row(conn, bank_id, name).version_id)
-    if not version.item.testlet:
-        return [version.item]
-    query = select(bank_items.c.version_id).where(banks.listed_in(conn, bank_id))
-    query = query.where(bank_items.c.testlet == version.item.testlet)
-    query = query.where((bank_items.c.state == "active") | (bank_items.c.name == name))
-    ids = conn.scalars(query.order_by(bank_items.c.position)).all()
-    return [item_versions.load(conn, version_id).item for version_id in ids]
+    """The item's newest version, among the others of its testlet."""
+    item = banks.entry(conn, bank_id, name).newest.item
+    if not item.testlet:
+        return [item]
+    mates = (bank_items.c.testlet == item.testlet) & bank_items.c.state.in_(banks.IN_THE_BANK)
+    query = banks.ENTRIES.where(banks.listed_in(conn, bank_id), mates | (bank_items.c.name == name))
+    rows = conn.execute(query.order_by(bank_items.c.position)).all()
+    return [banks.entry_from_row(conn, row).newest.item for row in rows]
 
 
-def add(conn: Connection, bank_id: str, item: Item, stamp: Stamp) -> ItemDetail:
-    listing_id = banks.lock(conn, bank_id).listing_id
+def add(
+    conn: Connection, bank_id: str, item: Item, stamp: Stamp, review: ItemReview = _UNSAID
+) -> ItemDetail:
+    bank = banks.lock(conn, bank_id)
+    listing_id = bank.listing_id
     _refuse_textless_among_questions(conn, listing_id, item)
     size = select(func.count()).where(bank_items.c.listing_id == listing_id)
     position = conn.execute(size).scalar_one()  # no row is ever removed from a listing
@@ -228,55 +273,81 @@ def add(conn: Connection, bank_id: str, item: Item, stamp: Stamp) -> ItemDetail:
     name = item.name or next(f"Q{n}" for n in count(position + 1) if not taken(f"Q{n}"))
     if taken(name):
         raise Conflict(f"The bank has an item named “{name}” already.", code="name_taken")
-    version = item_versions.next_version(None, item.model_copy(update={"name": name}), stamp.now)
-    item_versions.add(conn, version)
-    row = banks.listing_row(listing_id, position, Listed(version, "active"))
-    banks.add_listing_rows(conn, [row])
+    entry = drafts.written(None, item.model_copy(update={"name": name}), stamp)
+    item_versions.add(conn, entry.newest)
+    entry = _reviewed(conn, bank, entry, review, "approved", stamp)
+    banks.add_listing_rows(conn, [banks.listing_row(listing_id, position, entry)])
     audit.record(conn, stamp, "bank.item_added", bank_id, name)
     return get(conn, bank_id, name)
 
 
 def edit(
-    conn: Connection, bank_id: str, name: str, item: Item, replaces: int | None, stamp: Stamp
+    conn: Connection,
+    bank_id: str,
+    name: str,
+    item: Item,
+    replaces: int | None,
+    stamp: Stamp,
+    review: ItemReview = _UNSAID,
 ) -> ItemDetail:
     """Make a new version, unless nothing differs. Published exams keep the one that they have."""
-    banks.lock(conn, bank_id)
-    row = _row(conn, bank_id, name)
+    bank = banks.lock(conn, bank_id)
+    old = banks.entry(conn, bank_id, name)
     if item.name not in ("", name):
         raise InvalidInput("An item's name cannot change: answers and calibrations refer to it.")
-    old = item_versions.load(conn, row.version_id)
-    new = item_versions.next_version(old, item.model_copy(update={"name": name}), stamp.now)
+    new = drafts.written(old, item.model_copy(update={"name": name}), stamp)
     if new is not old:
-        if old.item.type and not item.type:
+        if old.newest.item.type and not item.type:
             raise InvalidInput("Write the question. To stop using this item, retire it.")
-        if replaces not in (None, old.number):
+        if replaces not in (None, old.newest.number):
             raise Conflict(
-                f"Someone has saved version {old.number} of this item in the meantime. "
+                f"Someone has saved version {old.newest.number} of this item in the meantime. "
                 "Look at that, then make your change again.",
                 code="item_changed",
             )
-        item_versions.add(conn, new)
-        values = banks.listing_row(row.listing_id, row.position, Listed(new, row.state))
-        _update(conn, row, values)
-        audit.record(conn, stamp, "bank.item_edited", bank_id, f"{name}, version {new.number}")
+        if new.draft:
+            item_versions.add(conn, new.draft)
+        detail = f"{name}, {'' if new.draft else 'back to '}version {new.newest.number}"
+        audit.record(conn, stamp, "bank.item_edited", bank_id, detail)
+    new = _reviewed(conn, bank, new, review, old.status, stamp)
+    if (new.author, new.reference) != (old.author, old.reference):
+        audit.record(conn, stamp, "bank.item_source_changed", bank_id, name)
+    banks.put(conn, bank, new)
     return get(conn, bank_id, name)
 
 
 def set_state(
     conn: Connection, bank_id: str, name: str, state: Literal["active", "retired"], stamp: Stamp
 ) -> ItemDetail:
-    banks.lock(conn, bank_id)
-    row = _row(conn, bank_id, name)
-    if row.state != state:
-        _update(conn, row, {"state": state})
+    """An item that has no approved version comes back as a draft."""
+    bank = banks.lock(conn, bank_id)
+    old = banks.entry(conn, bank_id, name)
+    new = replace(old, state="retired") if state == "retired" else drafts.restored(old)
+    if new.state != old.state:
+        banks.put(conn, bank, new)
         action = "bank.item_retired" if state == "retired" else "bank.item_restored"
         audit.record(conn, stamp, action, bank_id, name)
     return get(conn, bank_id, name)
 
 
+def _reviewed(
+    conn: Connection, bank: Bank, entry: Listed, review: ItemReview, usual: Status, stamp: Stamp
+) -> Listed:
+    author, reference = (text and one_line(text) for text in (review.author, review.reference))
+    entry = drafts.described(entry, author, reference)
+    if entry.draft and bank.second_approver and review.status == "approved":
+        raise Conflict(approving.SECOND_PERSON, code="second_approver")
+    if not entry.draft or bank.second_approver or (review.status or usual) == "draft":
+        return entry
+    notes.add(conn, [notes.row(bank.id, entry.draft, "approved", stamp)])
+    audit.record(conn, stamp, "bank.items_approved", bank.id, entry.draft.item.name)
+    return drafts.approved(entry)
+
+
 def _refuse_textless_among_questions(conn: Connection, listing_id: str, item: Item) -> None:
     """One item without text would keep the whole bank from being sat in a browser."""
-    kinds = select(bank_items.c.type).filter_by(listing_id=listing_id, state="active").distinct()
+    kinds = select(bank_items.c.type).filter_by(listing_id=listing_id).distinct()
+    kinds = kinds.where(bank_items.c.state.in_(banks.IN_THE_BANK))
     if not item.type and (present := conn.scalars(kinds).all()) and all(present):
         raise InvalidInput("Write the question: every other item of this bank has one.")
 
@@ -284,11 +355,6 @@ def _refuse_textless_among_questions(conn: Connection, listing_id: str, item: It
 def _row(conn: Connection, bank_id: str, name: str) -> Row:
     query = select(bank_items).where(banks.listed_in(conn, bank_id), bank_items.c.name == name)
     return one(conn, query, "item")
-
-
-def _update(conn: Connection, row: Row, values: dict[str, object]) -> None:
-    change = bank_items.update().filter_by(listing_id=row.listing_id, name=row.name)
-    conn.execute(change.values(values))
 
 
 def _detail(version: ItemVersion) -> VersionDetail:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from cutline.db.statements import PAGE_SIZE, Page, newest_first, one
 from cutline.db.tables.banks import bank_items, banks, calibration_items, calibrations
-from cutline.services.banks.banks import listed_in
+from cutline.services.banks.banks import AWAITS_APPROVAL, get, listed_in
 from cutline.services.values import Value
 
 _IN_USE = bank_items.c.state == "active"
@@ -24,7 +24,7 @@ _SUMMARIES = select(
 class BankSummary(Value):
     id: str
     name: str
-    item_count: int = Field(description="Items in use: neither retired nor gone.")
+    item_count: int = Field(description="Items in use: approved, and neither retired nor gone.")
     calibration_id: str | None = Field(description="The newest calibration.")
     created_at: datetime
 
@@ -35,6 +35,9 @@ class BankDetail(BankSummary):
     with_difficulty: int
     calibrated: int = Field(description="Items in use for which the newest calibration holds.")
     topics: dict[str, int] = Field(description="Items in use under each topic.")
+    draft_count: int = Field(description="Items and edits that await approval.")
+    second_approver: bool = Field(description="Whether someone other than the writer must approve.")
+    revision: int = Field(description="It rises with every change to the bank.")
     levels: dict[str, int] = Field({}, description="Items in use with each level, as written.")
 
 
@@ -60,7 +63,10 @@ def detail(conn: Connection, bank_id: str) -> BankDetail:
             levels[group.level] += group.size
     return BankDetail(
         **bank._asdict(),
-        retired_count=sum(group.size for group in groups if group.state != "active"),
+        retired_count=sum(group.size for group in groups if group.state in ("retired", "gone")),
+        draft_count=conn.execute(drafts).scalar_one(),
+        second_approver=own.second_approver,
+        revision=own.revision,
         with_text=sum(group.size for group in in_use if group.type),
         with_difficulty=sum(group.size for group in in_use if group.has_difficulty),
         calibrated=_calibrated(conn, bank_id, bank.calibration_id) if bank.calibration_id else 0,

@@ -12,6 +12,7 @@ from cutline.services.banks.deleting import DeleteBank
 from cutline.services.banks.exporting import ExportBank, TemplateKind, template
 from cutline.services.banks.importing import BankImported, ImportBank
 from cutline.services.banks.overview import BankDetail, BankSummary
+from cutline.services.banks.review import approving
 from cutline.services.values import Name, Value
 from cutline.services.work.run import MadeFile
 from cutline.web.api.conventions.auth import Caller, Manager
@@ -43,8 +44,13 @@ class BankForm(BaseModel):
     )
 
 
-class BankName(Value):
-    name: Name = Field(examples=["Food safety"])
+class BankSettings(Value):
+    name: Name | None = Field(None, examples=["Food safety"])
+    second_approver: bool | None = Field(
+        None,
+        description="Someone other than the writer must approve. A key can switch this on, and "
+        "only an administrator in the console can switch it off.",
+    )
 
 
 Upload = Annotated[BankForm, Form(media_type="multipart/form-data")]
@@ -107,9 +113,13 @@ async def get_bank(context: Context, _caller: Manager, bank_id: str) -> BankDeta
 
 
 @router.patch("/banks/{bank_id}", responses=refusals(404))
-async def rename_bank(context: Context, caller: Manager, bank_id: str, new: BankName) -> BankDetail:
-    """Examinees never see a bank's name."""
-    await context.db.write(banks.rename, bank_id, new.name, caller.stamp)
+async def rename_bank(context: Context, caller: Manager, bank_id: str, new: BankSettings) -> BankDetail:
+    """Rename a bank, or change who may approve its items. Examinees never see its name."""
+    if new.second_approver is not None:
+        change = approving.require_second_approver
+        await context.db.write(change, bank_id, new.second_approver, caller.stamp)
+    if new.name:
+        await context.db.write(banks.rename, bank_id, new.name, caller.stamp)
     return await context.db.read(overview.detail, bank_id)
 
 
@@ -135,7 +145,7 @@ async def export_bank(
         str | None, Query(description="Add this calibration's parameters to a table.")
     ] = None,
 ) -> Response:
-    """The items in use, with their keys. QTI 2.1, and a table with media, come as a zip."""
+    """The items in use and the drafts, with their keys. QTI 2.1, or media, make it a zip."""
     request = ExportBank(bank_id=bank_id, format=format, calibration_id=calibration_id)
     return send_file(context, await run_job(context, request, caller.stamp, MadeFile))
 

@@ -1,33 +1,68 @@
 """A bank's items, one at a time."""
 
 from asyncio import to_thread
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from fastapi import APIRouter, Body, Path, Query, Request, Response, UploadFile
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from cutline.formats.banks.review_fields import Status
 from cutline.items.item import ItemType
 from cutline.services.banks import items, media
 from cutline.services.banks.banks import ItemState
-from cutline.services.banks.items import ItemDetail, ItemFields, ItemFilter, ItemLine
+from cutline.services.banks.items import ItemDetail, ItemFields, ItemFilter, ItemLine, ItemReview, Label
 from cutline.services.banks.media import MediaFile
+from cutline.services.banks.review import approving, notes
+from cutline.services.banks.review.approving import Approval, ApproveAll
+from cutline.services.banks.review.notes import NewComment
 from cutline.services.values import Value
 from cutline.web.api.conventions.auth import Manager
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
 from cutline.web.context import Context
-from cutline.web.jobs import LARGEST_UPLOAD
+from cutline.web.jobs import LARGEST_UPLOAD, run_job
 from cutline.web.media import media_response, store_media
 
 router = APIRouter(tags=["Items"])
 
 _EXAMPLE = {"question": "What is 7 + 8?", "options": ["14", "15", "16"], "answer": "B"}
-Fields = Annotated[ItemFields, Body(examples=[_EXAMPLE])]
+
+
+class ItemToSave(ItemReview, ItemFields):
+    """An item as it is written in a row of a bank table."""
+
+
+Fields = Annotated[ItemToSave, Body(examples=[_EXAMPLE])]
 ItemName = Annotated[str, Path(description="The item's name.")]
 
 
 class ItemStateChange(Value):
     state: Literal["active", "retired"] = Field(examples=["retired"])
+
+
+class ItemComment(NewComment):
+    item: str = Field(max_length=200, examples=["Q1"])
+
+
+class Withdrawal(Value):
+    item: str = Field(max_length=200, examples=["Q1"])
+
+
+class Approvals(Value):
+    items: dict[Label, Label] | None = Field(
+        None,
+        max_length=approving.AT_A_TIME,
+        description="Each item's `version_id`, by its name. One that has changed is refused.",
+    )
+    revision: int | None = Field(
+        None, examples=[0], description="The bank's `revision`: approve every draft as it was then."
+    )
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.items is None) == (self.revision is None):
+            raise ValueError("Give either `items` or `revision`.")
+        return self
 
 
 @router.get("/banks/{bank_id}/items", responses=refusals(404))
@@ -42,20 +77,21 @@ async def list_items(
     topic: str | None = None,
     type: ItemType | None = None,
     state: ItemState | None = None,
+    status: Annotated[Status | None, Query(description="`draft`: all that awaits approval.")] = None,
 ) -> Listing[ItemLine]:
     """In the bank's order, with their keys."""
-    wanted = ItemFilter(search=search, topic=topic, type=type, state=state)
-    page = await context.db.read(items.search, bank_id, wanted, paging.cursor, paging.limit)
+    wanted = ItemFilter(search=search, topic=topic, type=type, state=state, status=status)
+    page = await context.db.read(items.search, bank_id, wanted, paging.cursor, paging.limit, newest=True)
     return Listing(data=list(page.rows), next_cursor=page.next_cursor)
 
 
 @router.post(
-    "/banks/{bank_id}/items", status_code=201, responses=refusals(404, conflicts="name_taken")
+    "/banks/{bank_id}/items", status_code=201, responses=refusals(404, conflicts="name_taken second_approver")
 )
 async def add_item(context: Context, caller: Manager, bank_id: str, fields: Fields) -> ItemDetail:
     """Add an item at the end of the bank. Exams get it when they are next published."""
     item = await to_thread(items.read_fields, fields)
-    return await context.db.write(items.add, bank_id, item, caller.stamp)
+    return await context.db.write(items.add, bank_id, item, caller.stamp, fields)
 
 
 @router.get("/banks/{bank_id}/items/{item:path}", responses=refusals(404))
@@ -64,7 +100,7 @@ async def get_item(context: Context, _caller: Manager, bank_id: str, item: ItemN
     return await context.db.read(items.get, bank_id, item)
 
 
-@router.put("/banks/{bank_id}/items/{item:path}", responses=refusals(404, conflicts="item_changed"))
+@router.put("/banks/{bank_id}/items/{item:path}", responses=refusals(404, conflicts="item_changed second_approver"))
 async def edit_item(
     context: Context,
     caller: Manager,
@@ -77,10 +113,11 @@ async def edit_item(
 ) -> ItemDetail:
     """Replace every field, which makes a new version. Published exams keep the one they have.
 
-    An item whose key or options change needs calibrating again.
+    An item whose key or options change needs calibrating again. While an edit is a draft, new exams
+    get the last approved version.
     """
     edited = await to_thread(items.read_fields, fields)
-    return await context.db.write(items.edit, bank_id, item, edited, replaces, caller.stamp)
+    return await context.db.write(items.edit, bank_id, item, edited, replaces, caller.stamp, fields)
 
 
 @router.patch("/banks/{bank_id}/items/{item:path}", responses=refusals(404))
@@ -89,6 +126,35 @@ async def set_item_state(
 ) -> ItemDetail:
     """Retire an item, so that exams published from now on leave it out, or restore it."""
     return await context.db.write(items.set_state, bank_id, item, change.state, caller.stamp)
+
+
+@router.post("/banks/{bank_id}/approvals", responses=refusals(404, conflicts="bank_changed"))
+async def approve_items(
+    context: Context, caller: Manager, bank_id: str, which: Approvals
+) -> Approval:
+    """Approve drafts. A key cannot, in a bank where a second person must."""
+    if which.revision is None:
+        return await context.db.write(approving.approve, bank_id, which.items or {}, caller.stamp)
+    request = ApproveAll(bank_id=bank_id, revision=which.revision)
+    return await run_job(context, request, caller.stamp, Approval)
+
+
+@router.post("/banks/{bank_id}/withdrawals", responses=refusals(404))
+async def withdraw_approval(
+    context: Context, caller: Manager, bank_id: str, which: Withdrawal
+) -> ItemDetail:
+    """Make an item a draft again, which exams published from now on leave out."""
+    await context.db.write(approving.withdraw, bank_id, which.item, caller.stamp)
+    return await context.db.read(items.get, bank_id, which.item)
+
+
+@router.post("/banks/{bank_id}/comments", status_code=201, responses=refusals(404))
+async def comment_on_item(
+    context: Context, caller: Manager, bank_id: str, new: ItemComment
+) -> ItemDetail:
+    """Add to an item's `notes`. Examinees never see them."""
+    await context.db.write(notes.comment, bank_id, new.item, new, caller.stamp)
+    return await context.db.read(items.get, bank_id, new.item)
 
 
 @router.post("/media", status_code=201, responses=refusals(), max_body_size=LARGEST_UPLOAD)

@@ -76,7 +76,7 @@ def read_qti2(root: Element, reading: Reading, setting: Setting) -> None:
             raise validate.unsupported("a template with random values")
         is_own = root.get("toolName") == "Cutline"
         if is_own and (row := export_markup.row_of(root, setting.fields)):
-            reading.add(read_item(row, reading, Counter()), root.get("identifier", ""))
+            reading.add(read_item(row, reading, Counter()), root.get("identifier", ""), setting.fields)
             return
         if is_own:
             export_markup.restore(root, setting.fields)
@@ -112,7 +112,7 @@ def read_qti2(root: Element, reading: Reading, setting: Setting) -> None:
             feedback=feedback.general(),
             **read_labels(setting.fields, reading),
         )
-        reading.add(item, root.get("identifier", ""))
+        reading.add(item, root.get("identifier", ""), setting.fields)
 
 
 def leave_out_private(body: Element, reading: Reading) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cutline.errors import InvalidInput
 from cutline.formats.banks.table.difficulties import are_difficulties, are_levels
+from cutline.formats.banks.review_fields import REVIEW_COLUMNS
 from cutline.formats.banks.table.item_fields import needs_no_answer
 from cutline.formats.banks.table.notation import joined
 from cutline.formats.io.read_table import Table, heading_key
@@ -41,6 +42,10 @@ _HEADINGS = {
     "dimension": "dimension",
     "enemies": "enemies enemy enemyitems",
     "difficulty": "difficulty difficultylevel",
+    "status": "status reviewstatus approvalstatus itemstatus questionstatus approved",
+    "author": "author authors writer itemwriter writtenby createdby",
+    "reference": "reference references citation source",
+    "comments": "comments comment reviewcomments reviewercomments notes note",
     "level": "level cefr cefrlevel questionlevel itemlevel niveau nivel",
 }
 _RANKED = {
@@ -114,10 +119,11 @@ class Columns:
         return fields
 
 
-def is_heading(heading: str) -> bool:
+def is_heading(heading: str, *, with_review: bool = False) -> bool:
+    """“Author” or “Status” alone makes no header: a title block above one has them too."""
     key = heading_key(heading)
     return (
-        key in _RANKED
+        (key in _RANKED and (with_review or _RANKED[key][0] not in REVIEW_COLUMNS))
         or bool(_KEY.fullmatch(key) or _OPTION.fullmatch(key))
         or is_parameter(heading)
     )
@@ -130,7 +136,8 @@ def check_mapping(mapping: Mapping[str, str], tables: Sequence[Table]) -> None:
             raise InvalidInput(
                 f"{tables[0].filename} has no column “{theirs}” to map. Found: {listed(found, 40)}."
             )
-        if ours not in ("", IGNORE) and ours.upper() not in OPTION_IDS and not is_heading(ours):
+        is_known = ours.upper() in OPTION_IDS or is_heading(ours, with_review=True)
+        if ours not in ("", IGNORE) and not is_known:
             raise InvalidInput(f"“{ours}” is not a bank column. Use one of: {', '.join(COLUMNS)}.")
 
 
@@ -168,7 +175,9 @@ def _named_columns(table: Table, keys: list[str], mapped: set[int]) -> dict[str,
     named: dict[str, int] = {}
     known = [index for index, key in enumerate(keys) if key in _RANKED]
     for index in sorted(known, key=lambda i: (i not in mapped, _RANKED[keys[i]][1])):
-        first = named.setdefault(_RANKED[keys[index]][0], index)
+        first = named.setdefault(column := _RANKED[keys[index]][0], index)
+        if column in REVIEW_COLUMNS and column != "status":
+            continue  # a second one is reported as unused
         if first != index and keys[first] == keys[index] and (first in mapped) == (index in mapped):
             raise _repeated(table, first, index)
     return named

@@ -62,7 +62,7 @@ def _read_questions(table: Table, columns: Columns, records: Records, reading: R
         with reading.at(table.place(number), fields.get("item", "")):
             if overflow:
                 raise InvalidInput(overflow)
-            entry = reading.add(read_item(fields, reading, habit, convention))
+            entry = reading.add(read_item(fields, reading, habit, convention), fields=fields)
         if entry and columns.parameters:
             entry.parameters = columns.parameters.read(number, cells)
 
@@ -117,5 +117,5 @@ def _read_textless(table: Table, columns: Columns, records: Records, reading: Re
             raise table.error(number, f"the item “{name}” has no parameters")
         with reading.at(table.place(number)):
             reading.add(
-                read_textless_item(fields | {"item": name}, reading)
+                read_textless_item(fields | {"item": name}, reading), fields=fields
             ).parameters = parameters

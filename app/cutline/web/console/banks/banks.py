@@ -6,6 +6,7 @@ from cutline.formats.banks.export import Kind
 from cutline.services.banks import banks, overview
 from cutline.services.banks.deleting import DeleteBank
 from cutline.services.banks.exporting import ExportBank
+from cutline.services.banks.review import approving
 from cutline.services.calibrating import next_steps
 from cutline.services.values import Name, Value
 from cutline.services.work.run import MadeFile
@@ -67,4 +68,5 @@ async def export_bank(visit: Author, bank_id: str, format: Kind = "csv") -> Resp
 
 async def _settings_page(visit: Visit, bank_id: str, form: Form | None = None) -> Response:
     form, bank = form or Form(), await visit.db.read(banks.get, bank_id)
-    return visit.page("banks/settings.html", status=form.status, bank=bank, form=form)
+    rule = await visit.db.read(approving.rule, bank_id)
+    return visit.page("banks/settings.html", status=form.status, bank=bank, form=form, rule=rule)

@@ -11,7 +11,8 @@ from cutline.items.item import OPTION_IDS, Item, ItemType
 from cutline.items.types.order_scoring import SCORING_TITLES
 from cutline.services.banks import attachments, banks, items, media, overview, reports
 from cutline.services.banks.calibrations import of_bank
-from cutline.services.banks.items import ItemDetail, ItemFilter
+from cutline.services.banks.items import ItemDetail, ItemFilter, ItemReview
+from cutline.services.banks.review import approving
 from cutline.services.values import checked
 from cutline.web.console.banks import item_files, item_form
 from cutline.web.console.forms import Form
@@ -41,7 +42,7 @@ async def list_items(visit: Author, bank_id: str, cursor: str | None = None) -> 
     return visit.page(
         "banks/items.html",
         bank=await visit.db.read(overview.detail, bank_id),
-        page=await visit.db.read(items.search, bank_id, wanted, cursor),
+        page=await visit.db.read(items.search, bank_id, wanted, cursor, newest=True),
         filters=filters,
         cursor=cursor,
     )
@@ -51,7 +52,7 @@ async def list_items(visit: Author, bank_id: str, cursor: str | None = None) -> 
 async def new_item(
     visit: Author, bank_id: str, topic: str = "", type: ItemType | None = None
 ) -> Response:
-    form = Form.showing({"topic": topic, "type": type, "shuffle": "true"})
+    form = Form.showing({"topic": topic, "type": type, "shuffle": "true", "author": visit.login.user.name})
     return await _form_page(visit, bank_id, None, form)
 
 
@@ -61,17 +62,25 @@ async def add_item(visit: Author, bank_id: str) -> Response:
     with form.collecting_errors():
         item = await _item_in(form)
         if not form.errors:
-            added = await visit.db.write(items.add, bank_id, item, visit.stamp)
-            return visit.redirect(_address(bank_id, added.item), "The item is added.")
+            added = await visit.db.write(items.add, bank_id, item, visit.stamp, _review_in(form))
+            notice = "The item is added as a draft." if added.status == "draft" else "The item is added."
+            return visit.redirect(item_address(bank_id, added.item), notice)
     return await _form_page(visit, bank_id, None, form)
 
 
 @router.get("/{bank_id}/item")
 async def show_item(visit: Author, bank_id: str, name: str) -> Response:
+    return await item_page(visit, bank_id, name, Form())
+
+
+async def item_page(visit: Visit, bank_id: str, name: str, form: Form) -> Response:
     item = await visit.db.read(items.get, bank_id, name)
     newest = next(iter((await visit.db.read(of_bank, bank_id, limit=1)).rows), None)
     return visit.page(
         "banks/item.html",
+        status=form.status,
+        form=form,
+        barred=await visit.db.read(approving.barred, bank_id, [name], visit.stamp.actor),
         bank=await visit.db.read(banks.get, bank_id),
         item=item,
         calibration=newest,
@@ -86,9 +95,9 @@ async def preview_item(visit: Author, bank_id: str, name: str) -> Response:
     bank = await visit.db.read(banks.get, bank_id)
     shown = [each for each in await visit.db.read(items.shown_with, bank_id, name) if each.type]
     if not shown:
-        return visit.redirect(_address(bank_id, name))
+        return visit.redirect(item_address(bank_id, name))
     return preview_page(
-        shown, title=bank.name, media_prefix=BANK_MEDIA, back_url=_address(bank_id, name)
+        shown, title=bank.name, media_prefix=BANK_MEDIA, back_url=item_address(bank_id, name)
     )
 
 
@@ -99,6 +108,8 @@ async def show_item_form(visit: Author, bank_id: str, name: str, version: int = 
     start = next((each for each in item.versions if each.version == version), item.versions[0])
     fields, files = await to_thread(items.editable, start.content)
     values = item_form.values_of(fields) | item_files.fields_of(files)
+    values |= item.model_dump(include={"author", "reference"})
+    values |= {f"shown_{name}": values[name] for name in ("author", "reference")}
     return await _form_page(visit, bank_id, item, Form.showing(values | {"replaces": item.version}))
 
 
@@ -109,8 +120,8 @@ async def edit_item(visit: Author, bank_id: str, name: str) -> Response:
     with form.collecting_errors():
         item = await _item_in(form)
         if not form.errors:
-            after = await visit.db.write(items.edit, bank_id, name, item, seen, visit.stamp)
-            return visit.redirect(_address(bank_id, name), _saved(before, after))
+            after = await visit.db.write(items.edit, bank_id, name, item, seen, visit.stamp, _review_in(form))
+            return visit.redirect(item_address(bank_id, name), _saved(before, after))
     return await _form_page(visit, bank_id, before, form)
 
 
@@ -118,16 +129,17 @@ async def edit_item(visit: Author, bank_id: str, name: str) -> Response:
 async def retire_item(visit: Author, bank_id: str, name: str) -> Response:
     await visit.db.write(items.set_state, bank_id, name, "retired", visit.stamp)
     notice = "The item is retired. Exams that are already published keep it until published again."
-    return visit.redirect(_address(bank_id, name), notice)
+    return visit.redirect(item_address(bank_id, name), notice)
 
 
 @router.post("/{bank_id}/item/restore")
 async def restore_item(visit: Author, bank_id: str, name: str) -> Response:
-    await visit.db.write(items.set_state, bank_id, name, "active", visit.stamp)
-    return visit.redirect(_address(bank_id, name), "The item is in use again.")
+    item = await visit.db.write(items.set_state, bank_id, name, "active", visit.stamp)
+    notice = "The item is in use again." if item.state == "active" else "The item is a draft again."
+    return visit.redirect(item_address(bank_id, name), notice)
 
 
-def _address(bank_id: str, name: str) -> str:
+def item_address(bank_id: str, name: str) -> str:
     return f"/console/banks/{bank_id}/item?{urlencode({'name': name})}"
 
 
@@ -140,9 +152,23 @@ async def _item_in(form: Form) -> Item:
     return await to_thread(attachments.attached, item, item_files.files_in(form))
 
 
+def _review_in(form: Form) -> ItemReview:
+    """A field that was not touched is left alone, so that an old page undoes nothing."""
+    typed = {name: form[name] for name in ("author", "reference") if form[name] != form[f"shown_{name}"]}
+    return ItemReview.model_validate(typed | {"status": "approved" if form["approve"] else "draft"})
+
+
 def _saved(before: ItemDetail, after: ItemDetail) -> str:
+    if after.version < before.version:
+        return f"The draft is dropped: this is the same as version {after.version}."
     if after.version == before.version:
+        if after.status != before.status:
+            return "The item is approved."
+        if (after.author, after.reference) != (before.author, before.reference):
+            return "Saved. The question is the same, so there is no new version."
         return "Nothing was different, so there is no new version."
+    if after.status == "draft":
+        return f"Saved as version {after.version}, a draft. No exam gets it until it is approved."
     saved = f"Saved as version {after.version}. Published exams keep the version that they have."
     if after.versions[0].marking_changed:
         return (

@@ -43,7 +43,7 @@ def media_path(digest: str, media: Media) -> str:
     return f"media/{digest}.{EXTENSIONS[media.content_type]}"
 
 
-def qti_files(items: Sequence[Item], media: Mapping[str, Media]) -> Iterator[tuple[str, bytes]]:
+def qti_files(items: Sequence[Item], media: Mapping[str, Media], reviews: Mapping[str, Mapping[str, str]]) -> Iterator[tuple[str, bytes]]:
     """The items and their manifest, each with its path."""
     resources = package.resources()
     for number, item in enumerate(items, 1):
@@ -57,6 +57,7 @@ def qti_files(items: Sequence[Item], media: Mapping[str, Media]) -> Iterator[tup
         own = _labels(item) | originals
         if _needs_row(item):
             own = label_fields(item) | export_markup.row_fields(root, fields_of(item))
+        own |= reviews.get(item.name, {})
         yield f"{id}.xml", _written(_in_namespaces(root, None, _QTI))
         resource = package.resource(identifier=id, type="imsqti_item_xmlv2p1", href=f"{id}.xml")
         # QTI has no place for topics, testlets or enemies, but a manifest may be extended.

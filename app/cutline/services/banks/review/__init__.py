@@ -1,0 +1,1 @@
+"""Drafts, their approval, and what staff say about them."""
