@@ -42,6 +42,7 @@ def check(
 
 
 def _as_json(found: "BankFile") -> dict[str, object]:
+    from cutline.formats.banks.review_fields import ReviewFields
 
     return {
         "items": [
@@ -54,8 +55,13 @@ def _as_json(found: "BankFile") -> dict[str, object]:
                 "key": item.key_texts(),
                 "topic": item.topic,
                 "testlet": item.testlet,
+                "status": review.status or "approved",
+                "author": review.author,
+                "reference": review.reference,
+                "comments": list(review.comments),
             }
             for item in found.items
+            for review in [found.reviews.get(item.name, ReviewFields())]
         ],
         "skipped": [{"where": skip.where, "reason": skip.reason} for skip in found.skipped],
         "warnings": found.warnings,

@@ -159,7 +159,7 @@ def test_every_page_is_accessible_and_saving_an_untouched_item_changes_nothing(s
 
     pictured = upload_bank(api, zip_with_picture(), "b.zip")["id"]
     page.goto(f"{site.url}/console/banks/{pictured}/item/edit?name=P")
-    page.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Save and approve").click()
     assert "Nothing was different" in page.get_by_role("status").inner_text()
     page.get_by_role("link", name="See it as an examinee").click()
     page.wait_for_load_state()

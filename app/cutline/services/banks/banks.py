@@ -8,7 +8,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, select
 
 from cutline.db.statements import Row, one
-from cutline.errors import NotFound
+from cutline.errors import InvalidInput, NotFound
 from cutline.formats.banks.review_fields import Status
 from cutline.db.tables.banks import bank_items, banks, item_versions
 from cutline.items.item import Item
@@ -106,7 +106,14 @@ def entry_from_row(conn: Connection, row: Row) -> Listed:
 def active_versions(conn: Connection, bank_id: str) -> dict[str, ItemVersion]:
     """The approved version of each item in use: all that may be given or calibrated."""
     listed = listing(conn, bank_id)
-    return {name: entry.version for name, entry in listed.items() if entry.state == "active"}
+    active = {name: entry.version for name, entry in listed.items() if entry.state == "active"}
+    if not active and any(entry.state == "draft" for entry in listed.values()):
+        raise InvalidInput(
+            "Every question in this bank is still a draft, and only approved ones are used. "
+            "Approve them first.",
+            code="only_drafts",
+        )
+    return active
 
 
 def listing_row(listing_id: str, position: int, listed: Listed) -> dict[str, object]:
@@ -135,6 +142,7 @@ def _columns(listed: Listed) -> dict[str, object]:
         "topic": item.topic,
         "testlet": item.testlet,
         "has_difficulty": item.difficulty is not None,
+        "level": item.level,
         "search_text": folded(" ".join(filter(None, (*texts, listed.author, listed.reference)))),
         "draft_id": listed.draft and listed.draft.id,
         "writers": list(listed.writers),

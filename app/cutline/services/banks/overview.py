@@ -55,6 +55,8 @@ def detail(conn: Connection, bank_id: str) -> BankDetail:
     sizes = select(*labels, func.count().label("size")).where(listed_in(conn, bank_id))
     groups = conn.execute(sizes.group_by(*labels)).all()
     in_use = [group for group in groups if group.state == "active"]
+    own = get(conn, bank_id)
+    drafts = select(func.count()).where(bank_items.c.listing_id == own.listing_id, AWAITS_APPROVAL)
     topics, levels = Counter[str](), Counter[str]()
     for group in in_use:
         if group.topic:

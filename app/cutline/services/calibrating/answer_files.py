@@ -52,8 +52,9 @@ def read_answers(
     if keep_retired or not retired:
         return file, whole.items
     if not kept:
-        raise InvalidInput(f"Every item in {filename} is retired.")
+        raise InvalidInput(f"Every item in {filename} is retired or a draft.")
     out_of = float(sum(listing[name].version.item.marks for name in kept))
-    note = f"Retired items were left out, so totals are out of {out_of:,g}: {listed(retired)}."
+    which = "Drafts and retired" if any(listing[n].state == "draft" for n in retired) else "Retired"
+    note = f"{which} items were left out, so totals are out of {out_of:,g}: {listed(retired)}."
     part = replace(file, responses=whole.with_items(kept), warnings=[*file.warnings, note])
     return part, whole.items

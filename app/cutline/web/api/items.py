@@ -37,14 +37,20 @@ ItemName = Annotated[str, Path(description="The item's name.")]
 
 
 class ItemStateChange(Value):
-    state: Literal["active", "retired"] = Field(examples=["retired"])
+    state: Literal["active", "retired"] | None = Field(None, examples=["retired"])
+    status: Status | None = Field(
+        None, description="`approved` approves its newest version. `draft` withdraws its approval."
+    )
+    version_id: Label | None = Field(None, description="Approve only if this is the newest.")
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not (self.state or self.status):
+            raise ValueError("Give `state` or `status`.")
+        return self
 
 
 class ItemComment(NewComment):
-    item: str = Field(max_length=200, examples=["Q1"])
-
-
-class Withdrawal(Value):
     item: str = Field(max_length=200, examples=["Q1"])
 
 
@@ -86,7 +92,7 @@ async def list_items(
 
 
 @router.post(
-    "/banks/{bank_id}/items", status_code=201, responses=refusals(404, conflicts="name_taken second_approver")
+    "/banks/{bank_id}/items", status_code=201, responses=refusals(404, conflicts="name_taken, second_approver")
 )
 async def add_item(context: Context, caller: Manager, bank_id: str, fields: Fields) -> ItemDetail:
     """Add an item at the end of the bank. Exams get it when they are next published."""
@@ -100,7 +106,7 @@ async def get_item(context: Context, _caller: Manager, bank_id: str, item: ItemN
     return await context.db.read(items.get, bank_id, item)
 
 
-@router.put("/banks/{bank_id}/items/{item:path}", responses=refusals(404, conflicts="item_changed second_approver"))
+@router.put("/banks/{bank_id}/items/{item:path}", responses=refusals(404, conflicts="item_changed, second_approver"))
 async def edit_item(
     context: Context,
     caller: Manager,
@@ -120,12 +126,22 @@ async def edit_item(
     return await context.db.write(items.edit, bank_id, item, edited, replaces, caller.stamp, fields)
 
 
-@router.patch("/banks/{bank_id}/items/{item:path}", responses=refusals(404))
+@router.patch("/banks/{bank_id}/items/{item:path}", responses=refusals(404, conflicts="item_changed, second_approver"))
 async def set_item_state(
     context: Context, caller: Manager, bank_id: str, item: ItemName, change: ItemStateChange
 ) -> ItemDetail:
-    """Retire an item, so that exams published from now on leave it out, or restore it."""
-    return await context.db.write(items.set_state, bank_id, item, change.state, caller.stamp)
+    """Retire an item, so that exams published from now on leave it out, or restore it.
+
+    Or approve it, or make it a draft again.
+    """
+    db, stamp = context.db, caller.stamp
+    if change.status == "approved":
+        await db.write(approving.approve_one, bank_id, item, change.version_id, stamp)
+    elif change.status:
+        await db.write(approving.withdraw, bank_id, item, stamp)
+    if change.state:
+        await db.write(items.set_state, bank_id, item, change.state, stamp)
+    return await db.read(items.get, bank_id, item)
 
 
 @router.post("/banks/{bank_id}/approvals", responses=refusals(404, conflicts="bank_changed"))
@@ -137,15 +153,6 @@ async def approve_items(
         return await context.db.write(approving.approve, bank_id, which.items or {}, caller.stamp)
     request = ApproveAll(bank_id=bank_id, revision=which.revision)
     return await run_job(context, request, caller.stamp, Approval)
-
-
-@router.post("/banks/{bank_id}/withdrawals", responses=refusals(404))
-async def withdraw_approval(
-    context: Context, caller: Manager, bank_id: str, which: Withdrawal
-) -> ItemDetail:
-    """Make an item a draft again, which exams published from now on leave out."""
-    await context.db.write(approving.withdraw, bank_id, which.item, caller.stamp)
-    return await context.db.read(items.get, bank_id, which.item)
 
 
 @router.post("/banks/{bank_id}/comments", status_code=201, responses=refusals(404))

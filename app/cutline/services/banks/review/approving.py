@@ -1,6 +1,6 @@
 """Approve drafts, and say who may."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +12,8 @@ from cutline.db.tables.banks import banks as bank_table
 from cutline.errors import Conflict, Forbidden
 from cutline.services.access import audit, users
 from cutline.services.access.audit import Stamp
-from cutline.services.banks import banks
+from cutline.services.banks import banks, item_versions
+from cutline.services.banks.item_versions import ItemVersion
 from cutline.services.banks.banks import Bank, Listed
 from cutline.services.banks.review import drafts, notes
 from cutline.services.values import Value
@@ -109,6 +110,18 @@ def approve(conn: Connection, bank_id: str, seen: Mapping[str, str], stamp: Stam
     return Approval(approved=approved, vouched=vouched, refused=refused)
 
 
+def approve_one(
+    conn: Connection, bank_id: str, name: str, version_id: str | None, stamp: Stamp
+) -> Approval:
+    """That version, or else the newest. A refusal is raised."""
+    seen = banks.entry(conn, bank_id, name).newest.id if version_id is None else version_id
+    done = approve(conn, bank_id, {name: seen}, stamp)
+    if reason := done.refused.get(name):
+        code = "second_approver" if reason == SECOND_PERSON else "item_changed"
+        raise Conflict(f"It was not approved. {reason}", code=code)
+    return done
+
+
 def approve_all(run: Run, request: ApproveAll) -> Approval:
     waiting, done = run.db.read(_waiting, request), []
 
@@ -123,6 +136,21 @@ def approve_all(run: Run, request: ApproveAll) -> Approval:
         vouched=[name for each in done for name in each.vouched],
         refused={name: why for each in done for name, why in each.refused.items()},
     )
+
+
+def key_corrected(
+    conn: Connection, bank_id: str, version: ItemVersion, in_draft: Callable[[ItemVersion], ItemVersion], stamp: Stamp
+) -> None:
+    """A correction has changed results already, so it waits for no approval.
+
+    `in_draft` corrects an edit that is waiting, which would otherwise bring the wrong key back.
+    """
+    old = banks.entry(conn, bank_id, version.item.name)
+    new = drafts.corrected(old, version, in_draft(old.newest).item, stamp.now)
+    if new.draft and new.approved:
+        item_versions.add_version_rows(conn, [item_versions.version_row(new.draft)])
+    banks.put(conn, banks.get(conn, bank_id), new)
+    notes.add(conn, [notes.row(bank_id, version, "key_corrected", stamp)])
 
 
 def withdraw(conn: Connection, bank_id: str, name: str, stamp: Stamp) -> None:

@@ -55,12 +55,11 @@ async def approve_all(visit: Author, bank_id: str) -> Response:
 @router.post("/{bank_id}/item/approve")
 async def approve_item(visit: Author, bank_id: str, name: str) -> Response:
     form = await Form.posted(visit.request)
-    seen = {name: form["version_id"]}
-    done = await visit.db.write(approving.approve, bank_id, seen, visit.stamp)
-    if done.refused:
-        form.errors[""] = f"It was not approved. {done.refused[name]}"
-        return await item_page(visit, bank_id, name, form)
-    return visit.redirect(item_address(bank_id, name), _in_words(done))
+    with form.collecting_errors():
+        seen = form["version_id"]
+        done = await visit.db.write(approving.approve_one, bank_id, name, seen, visit.stamp)
+        return visit.redirect(item_address(bank_id, name), _in_words(done))
+    return await item_page(visit, bank_id, name, form)
 
 
 @router.post("/{bank_id}/item/withdraw")
