@@ -35,6 +35,9 @@ def test_a_corrected_file_makes_versions_of_the_changed_items_only(author, db):
         "changed": ["Q1", "Q2"],
         "gone": ["Q3"],
         "need_calibrating": ["Q2"],
+        "drafts": [],
+        "approved": [],
+        "withdrawn": [],
     }
     assert author.listing() == [
         ("Q1", 2, "active"),

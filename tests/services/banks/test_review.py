@@ -88,6 +88,7 @@ def test_a_draft_is_in_no_exam_until_it_is_approved(desk, hall):
     desk.add("Q3", status="draft")
     exam = hall.publish(bank_id=desk.id)
     assert list(hall.db.read(versions.load, exam.version_id).blueprint.items) == ["Q1", "Q2"]
+    assert "Left out, as they are drafts: Q3." in exam.warnings
     with refusing("unknown_item", "drafts"):
         hall.publish(bank_id=desk.id, items=["Q3"])
     desk.approve("Q3", WRITER)

@@ -1,6 +1,17 @@
 """Items, the banks that list them, and their calibrations."""
 
-from sqlalchemy import false, JSON, Boolean, Column, Float, ForeignKey, Index, Integer, LargeBinary, Table
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    false,
+)
 
 from cutline.db.columns import SafeText, UtcDateTime, metadata
 

@@ -109,14 +109,18 @@ class Reading:
     def expect(self, items: int) -> None:
         limits.refuse_over(limits.MAX_ITEMS, items, self.filename, "items")
 
-    def add(self, item: Item, other_name: str = "", fields: Mapping[str, str] | None = None) -> Entry:
+    def add(
+        self, item: Item, other_name: str = "", fields: Mapping[str, str] | None = None
+    ) -> Entry:
         """`fields` may hold its status, author, reference and comments."""
         # One long passage under thousands of items is stored thousands of times.
         self._size += len(item.passage or "")
         limits.refuse_over(
             limits.MAX_UNPACKED_BYTES, self._size, self.filename, "characters of passages"
         )
-        review = read_review(fields, self.warn) if fields and fields.keys() & REVIEW_COLUMNS else None
+        review = (
+            read_review(fields, self.warn) if fields and fields.keys() & REVIEW_COLUMNS else None
+        )
         self.entries.append(Entry(self._where, item, other_name, None, self._worthless, review))
         return self.entries[-1]
 

@@ -79,8 +79,12 @@ def bank_template(kind: Kind) -> Export:
     return export_bank([item_from_fields(fields) for fields in _TEMPLATE], {}, kind)
 
 
-def _rows(items: Sequence[Item], calibration: Calibration | None, said: Mapping[str, Mapping[str, str]]) -> Iterator[list[object]]:
-    rows: dict[str, dict[str, object]] = {item.name: {**fields_of(item), **said.get(item.name, {})} for item in items}
+def _rows(
+    items: Sequence[Item], calibration: Calibration | None, said: Mapping[str, Mapping[str, str]]
+) -> Iterator[list[object]]:
+    rows: dict[str, dict[str, object]] = {
+        item.name: {**fields_of(item), **said.get(item.name, {})} for item in items
+    }
     if calibration and calibration.kind != "pooled":
         for parameters in calibration.items:
             for name, value in parameter_cells(calibration, parameters).items():

@@ -8,9 +8,9 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, select
 
 from cutline.db.statements import Row, one
+from cutline.db.tables.banks import bank_items, banks, item_versions
 from cutline.errors import InvalidInput, NotFound
 from cutline.formats.banks.review_fields import Status
-from cutline.db.tables.banks import bank_items, banks, item_versions
 from cutline.items.item import Item
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp

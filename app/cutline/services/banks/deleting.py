@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection, select
 
-from cutline.db.tables.banks import banks as bank_table
 from cutline.db.tables.banks import bank_watches, calibrations, item_notes
+from cutline.db.tables.banks import banks as bank_table
 from cutline.db.tables.exams import exams
 from cutline.errors import Conflict
 from cutline.services.access import audit

@@ -5,9 +5,9 @@ from typing import Literal
 from cutline.errors import NotFound
 from cutline.formats.banks.export import Kind, bank_template, export_bank
 from cutline.formats.banks.review_fields import ReviewFields
-from cutline.services.banks.review import notes
 from cutline.services.access import audit
 from cutline.services.banks import banks, calibrations, media
+from cutline.services.banks.review import notes
 from cutline.services.work.jobs import JobRequest
 from cutline.services.work.run import MadeFile, Run
 

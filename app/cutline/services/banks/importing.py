@@ -15,20 +15,20 @@ from cutline.db.tables.banks import banks as bank_table
 from cutline.engine import Calibration
 from cutline.errors import Conflict, InvalidInput
 from cutline.formats.banks.read import BankFile, read_bank
-from cutline.formats.banks.table.read import known_headings
 from cutline.formats.banks.review_fields import ReviewFields
+from cutline.formats.banks.table.read import known_headings
 from cutline.formats.io.read_table import read_tables
 from cutline.formats.parameters import parameter_cells
 from cutline.formats.responses.read import read_responses
 from cutline.items.content.html import media_in
 from cutline.items.item import Item
-from cutline.services.banks.item_versions import ItemVersion
 from cutline.items.types.textless import TextlessItem
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.banks import banks, calibrations, item_versions, media, overview
 from cutline.services.banks.banks import Bank, Listed
 from cutline.services.banks.calibrations import NewCalibration
+from cutline.services.banks.item_versions import ItemVersion
 from cutline.services.banks.items import ItemLine, line_of
 from cutline.services.banks.review import from_files
 from cutline.services.values import Name, Value
@@ -157,7 +157,9 @@ def _name_for(filename: str) -> str:
     return " ".join(PurePath(filename).stem.split()) or "Bank"
 
 
-def _merged(bank: Bank, before: dict[str, Listed], file: BankFile, stamp: Stamp) -> dict[str, Listed]:
+def _merged(
+    bank: Bank, before: dict[str, Listed], file: BankFile, stamp: Stamp
+) -> dict[str, Listed]:
     """In the file's order. An item that it lacks stays behind the one that it followed."""
     in_file = {item.name for item in file.items}
     missing: dict[str | None, dict[str, Listed]] = defaultdict(dict)

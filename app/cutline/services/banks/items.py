@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from typing import Annotated, Literal
@@ -11,11 +12,8 @@ from sqlalchemy import Connection, func, select
 
 from cutline.db.statements import PAGE_SIZE, Page, Row, in_order, one
 from cutline.db.tables.banks import bank_items
-from cutline.formats.banks.review_fields import Status, one_line
-from cutline.services.banks.review import approving, drafts, notes
-from cutline.services.banks.review.notes import ItemNote
-from dataclasses import replace
 from cutline.errors import Conflict, InvalidInput
+from cutline.formats.banks.review_fields import Status, one_line
 from cutline.formats.banks.table.item_fields import fields_of, item_from_fields
 from cutline.formats.banks.table.key_cells import FLAGS
 from cutline.formats.io.limits import MAX_ITEMS
@@ -28,6 +26,8 @@ from cutline.services.banks.attachments import Attachment
 from cutline.services.banks.banks import Bank, ItemState, Listed
 from cutline.services.banks.item_content import ItemContent, content_of
 from cutline.services.banks.item_versions import ItemVersion
+from cutline.services.banks.review import approving, drafts, notes
+from cutline.services.banks.review.notes import ItemNote
 from cutline.services.values import Value
 from cutline.spelling import folded
 
@@ -133,7 +133,11 @@ class ItemDetail(ItemLine):
 
 
 def read_fields(fields: ItemFields) -> Item:
-    cells = {name: text for name, text in fields if isinstance(text, str) and name in ItemFields.model_fields}
+    cells = {
+        name: text
+        for name, text in fields
+        if isinstance(text, str) and name in ItemFields.model_fields
+    }
     cells |= dict(zip(OPTION_IDS, fields.options, strict=False))
     cells |= {flag: "yes" for flag in FLAGS if getattr(fields, flag)}
     if not any(text.strip() for name, text in cells.items() if name not in ("format", *FLAGS)):

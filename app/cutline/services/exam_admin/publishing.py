@@ -21,6 +21,7 @@ from cutline.services.access.audit import Stamp
 from cutline.services.access.tokens import new_token
 from cutline.services.banks import banks, calibrations
 from cutline.services.banks.item_versions import ItemVersion
+from cutline.services.banks.review import approving
 from cutline.services.exam_admin import bank_changes, copying, settings
 from cutline.services.exams import exams
 from cutline.services.exams.blueprint import Blueprint
@@ -90,6 +91,8 @@ def drafted(run: Run, request: PublishExam) -> tuple[str, dict[str, ItemVersion]
         draft = draft_adaptive(request, stored, versions, run.report)
     else:
         draft = draft_fixed(request, versions)
+    waiting = run.db.read(approving.drafts_in_words, bank_id, request.items)
+    draft = replace(draft, warnings=[*draft.warnings, *waiting])
     if request.exam_id and (request.topics or request.items):
         changes = run.db.read(bank_changes.since_publishing, request.exam_id)
         draft = replace(draft, warnings=[*draft.warnings, *filter(None, [changes.in_words])])

@@ -113,7 +113,9 @@ async def get_bank(context: Context, _caller: Manager, bank_id: str) -> BankDeta
 
 
 @router.patch("/banks/{bank_id}", responses=refusals(404))
-async def rename_bank(context: Context, caller: Manager, bank_id: str, new: BankSettings) -> BankDetail:
+async def rename_bank(
+    context: Context, caller: Manager, bank_id: str, new: BankSettings
+) -> BankDetail:
     """Rename a bank, or change who may approve its items. Examinees never see its name."""
     if new.second_approver is not None:
         change = approving.require_second_approver

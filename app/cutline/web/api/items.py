@@ -10,7 +10,14 @@ from cutline.formats.banks.review_fields import Status
 from cutline.items.item import ItemType
 from cutline.services.banks import items, media
 from cutline.services.banks.banks import ItemState
-from cutline.services.banks.items import ItemDetail, ItemFields, ItemFilter, ItemLine, ItemReview, Label
+from cutline.services.banks.items import (
+    ItemDetail,
+    ItemFields,
+    ItemFilter,
+    ItemLine,
+    ItemReview,
+    Label,
+)
 from cutline.services.banks.media import MediaFile
 from cutline.services.banks.review import approving, notes
 from cutline.services.banks.review.approving import Approval, ApproveAll
@@ -83,16 +90,22 @@ async def list_items(
     topic: str | None = None,
     type: ItemType | None = None,
     state: ItemState | None = None,
-    status: Annotated[Status | None, Query(description="`draft`: all that awaits approval.")] = None,
+    status: Annotated[
+        Status | None, Query(description="`draft`: all that awaits approval.")
+    ] = None,
 ) -> Listing[ItemLine]:
     """In the bank's order, with their keys."""
     wanted = ItemFilter(search=search, topic=topic, type=type, state=state, status=status)
-    page = await context.db.read(items.search, bank_id, wanted, paging.cursor, paging.limit, newest=True)
+    page = await context.db.read(
+        items.search, bank_id, wanted, paging.cursor, paging.limit, newest=True
+    )
     return Listing(data=list(page.rows), next_cursor=page.next_cursor)
 
 
 @router.post(
-    "/banks/{bank_id}/items", status_code=201, responses=refusals(404, conflicts="name_taken, second_approver")
+    "/banks/{bank_id}/items",
+    status_code=201,
+    responses=refusals(404, conflicts="name_taken, second_approver"),
 )
 async def add_item(context: Context, caller: Manager, bank_id: str, fields: Fields) -> ItemDetail:
     """Add an item at the end of the bank. Exams get it when they are next published."""
@@ -106,7 +119,10 @@ async def get_item(context: Context, _caller: Manager, bank_id: str, item: ItemN
     return await context.db.read(items.get, bank_id, item)
 
 
-@router.put("/banks/{bank_id}/items/{item:path}", responses=refusals(404, conflicts="item_changed, second_approver"))
+@router.put(
+    "/banks/{bank_id}/items/{item:path}",
+    responses=refusals(404, conflicts="item_changed, second_approver"),
+)
 async def edit_item(
     context: Context,
     caller: Manager,
@@ -126,7 +142,10 @@ async def edit_item(
     return await context.db.write(items.edit, bank_id, item, edited, replaces, caller.stamp, fields)
 
 
-@router.patch("/banks/{bank_id}/items/{item:path}", responses=refusals(404, conflicts="item_changed, second_approver"))
+@router.patch(
+    "/banks/{bank_id}/items/{item:path}",
+    responses=refusals(404, conflicts="item_changed, second_approver"),
+)
 async def set_item_state(
     context: Context, caller: Manager, bank_id: str, item: ItemName, change: ItemStateChange
 ) -> ItemDetail:

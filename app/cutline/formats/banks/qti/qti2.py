@@ -76,7 +76,9 @@ def read_qti2(root: Element, reading: Reading, setting: Setting) -> None:
             raise validate.unsupported("a template with random values")
         is_own = root.get("toolName") == "Cutline"
         if is_own and (row := export_markup.row_of(root, setting.fields)):
-            reading.add(read_item(row, reading, Counter()), root.get("identifier", ""), setting.fields)
+            reading.add(
+                read_item(row, reading, Counter()), root.get("identifier", ""), setting.fields
+            )
             return
         if is_own:
             export_markup.restore(root, setting.fields)

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cutline.errors import InvalidInput
-from cutline.formats.banks.table.difficulties import are_difficulties, are_levels
 from cutline.formats.banks.review_fields import REVIEW_COLUMNS
+from cutline.formats.banks.table.difficulties import are_difficulties, are_levels
 from cutline.formats.banks.table.item_fields import needs_no_answer
 from cutline.formats.banks.table.notation import joined
 from cutline.formats.io.read_table import Table, heading_key

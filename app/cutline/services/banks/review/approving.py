@@ -1,6 +1,6 @@
 """Approve drafts, and say who may."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,8 +13,8 @@ from cutline.errors import Conflict, Forbidden
 from cutline.services.access import audit, users
 from cutline.services.access.audit import Stamp
 from cutline.services.banks import banks, item_versions
-from cutline.services.banks.item_versions import ItemVersion
 from cutline.services.banks.banks import Bank, Listed
+from cutline.services.banks.item_versions import ItemVersion
 from cutline.services.banks.review import drafts, notes
 from cutline.services.values import Value
 from cutline.services.work.jobs import JobRequest
@@ -139,7 +139,11 @@ def approve_all(run: Run, request: ApproveAll) -> Approval:
 
 
 def key_corrected(
-    conn: Connection, bank_id: str, version: ItemVersion, in_draft: Callable[[ItemVersion], ItemVersion], stamp: Stamp
+    conn: Connection,
+    bank_id: str,
+    version: ItemVersion,
+    in_draft: Callable[[ItemVersion], ItemVersion],
+    stamp: Stamp,
 ) -> None:
     """A correction has changed results already, so it waits for no approval.
 
@@ -173,6 +177,22 @@ def require_second_approver(conn: Connection, bank_id: str, required: bool, stam
     conn.execute(bank_table.update().filter_by(id=bank_id).values(second_approver=required))
     action = "bank.second_approver_required" if required else "bank.second_approver_dropped"
     audit.record(conn, stamp, action, bank_id)
+
+
+def drafts_in_words(conn: Connection, bank_id: str, among: Collection[str] | None) -> list[str]:
+    """Warnings for an exam that is being published."""
+    query = select(*bank_items.c["name", "state"]).order_by(bank_items.c.position)
+    rows = conn.execute(query.where(banks.listed_in(conn, bank_id), banks.AWAITS_APPROVAL)).all()
+    wanted = set(among or (row.name for row in rows))
+    effects = {
+        "draft": "Left out, as they are drafts",
+        "active": "Given as last approved, without the edits that await approval",
+    }
+    return [
+        f"{effect}: {listed(names)}."
+        for state, effect in effects.items()
+        if (names := [row.name for row in rows if row.state == state and row.name in wanted])
+    ]
 
 
 def _waiting(conn: Connection, request: ApproveAll) -> list[tuple[str, str]]:

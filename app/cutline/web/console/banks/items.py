@@ -52,7 +52,9 @@ async def list_items(visit: Author, bank_id: str, cursor: str | None = None) -> 
 async def new_item(
     visit: Author, bank_id: str, topic: str = "", type: ItemType | None = None
 ) -> Response:
-    form = Form.showing({"topic": topic, "type": type, "shuffle": "true", "author": visit.login.user.name})
+    form = Form.showing(
+        {"topic": topic, "type": type, "shuffle": "true", "author": visit.login.user.name}
+    )
     return await _form_page(visit, bank_id, None, form)
 
 
@@ -63,7 +65,9 @@ async def add_item(visit: Author, bank_id: str) -> Response:
         item = await _item_in(form)
         if not form.errors:
             added = await visit.db.write(items.add, bank_id, item, visit.stamp, _review_in(form))
-            notice = "The item is added as a draft." if added.status == "draft" else "The item is added."
+            notice = (
+                "The item is added as a draft." if added.status == "draft" else "The item is added."
+            )
             return visit.redirect(item_address(bank_id, added.item), notice)
     return await _form_page(visit, bank_id, None, form)
 
@@ -120,7 +124,9 @@ async def edit_item(visit: Author, bank_id: str, name: str) -> Response:
     with form.collecting_errors():
         item = await _item_in(form)
         if not form.errors:
-            after = await visit.db.write(items.edit, bank_id, name, item, seen, visit.stamp, _review_in(form))
+            after = await visit.db.write(
+                items.edit, bank_id, name, item, seen, visit.stamp, _review_in(form)
+            )
             return visit.redirect(item_address(bank_id, name), _saved(before, after))
     return await _form_page(visit, bank_id, before, form)
 
@@ -154,7 +160,9 @@ async def _item_in(form: Form) -> Item:
 
 def _review_in(form: Form) -> ItemReview:
     """A field that was not touched is left alone, so that an old page undoes nothing."""
-    typed = {name: form[name] for name in ("author", "reference") if form[name] != form[f"shown_{name}"]}
+    typed = {
+        name: form[name] for name in ("author", "reference") if form[name] != form[f"shown_{name}"]
+    }
     return ItemReview.model_validate(typed | {"status": "approved" if form["approve"] else "draft"})
 
 

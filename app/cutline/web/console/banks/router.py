@@ -2,7 +2,15 @@
 
 from fastapi import APIRouter
 
-from cutline.web.console.banks import banks, calibrating, items, reports, reviewing, scoring, uploading
+from cutline.web.console.banks import (
+    banks,
+    calibrating,
+    items,
+    reports,
+    reviewing,
+    scoring,
+    uploading,
+)
 
 router = APIRouter()
 # Fixed addresses such as /banks/new come before /banks/{bank_id}.

@@ -43,7 +43,9 @@ def media_path(digest: str, media: Media) -> str:
     return f"media/{digest}.{EXTENSIONS[media.content_type]}"
 
 
-def qti_files(items: Sequence[Item], media: Mapping[str, Media], reviews: Mapping[str, Mapping[str, str]]) -> Iterator[tuple[str, bytes]]:
+def qti_files(
+    items: Sequence[Item], media: Mapping[str, Media], reviews: Mapping[str, Mapping[str, str]]
+) -> Iterator[tuple[str, bytes]]:
     """The items and their manifest, each with its path."""
     resources = package.resources()
     for number, item in enumerate(items, 1):
