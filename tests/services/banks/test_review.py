@@ -194,7 +194,8 @@ def test_a_status_that_is_not_understood_is_a_draft_with_a_warning():
 
 @pytest.mark.parametrize("tag", ["status", "hidden"])
 def test_moodles_draft_is_a_draft(tag):
-    question = f"""<quiz><question type="shortanswer"><name><text>Q</text></name><{tag}>draft</{tag}>
+    question = f"""<quiz><question type="shortanswer"><name><text>Q</text></name>
+        <{tag}>draft</{tag}>
         <questiontext><text>Why?</text></questiontext>
         <answer fraction="100"><text>So</text></answer></question></quiz>"""
     assert read_bank(question.encode(), "quiz.xml").reviews["Q"].status == "draft"
