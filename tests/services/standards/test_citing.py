@@ -1,0 +1,134 @@
+import pytest
+
+from cutline.db.columns import new_id
+from cutline.services.banks import items
+from cutline.services.banks.importing import ImportBank
+from cutline.services.calibrating.calibrating import CalibrateFromFile
+from cutline.services.corrections.key_correction import CorrectKey
+from cutline.services.exam_admin.archiving import DeleteExam
+from cutline.services.exam_admin.publishing import CopyChanges, copy_request
+from cutline.services.exams import exams, versions
+from cutline.services.results import appeal_record
+from cutline.services.standards import studies
+from cutline.services.work import uploads
+from tests.support.answer_sheets import marks, sheet
+from tests.support.exams import bank_csv
+from tests.support.panels import Panel, upload
+from tests.support.sitting import refused, refusing
+
+BANK = bank_csv(6, calibrated=False)
+RATINGS = [90, 20, 90, 20, 90, 20]  # the topics alternate too
+
+
+def replace_bank(hall, exam, text):
+    hall.do(ImportBank(upload_id=upload(hall, text), bank_id=exam.bank_id))
+
+
+def needed(hall, exam):
+    return hall.db.read(versions.load, exam.version_id).blueprint.form.totals
+
+
+def corrected(hall, exam, **marking):
+    hall.do(CorrectKey(exam_id=exam.id, item="Q1", reason="A misprint.", **marking))
+    return hall.db.read(exams.get, exam.id)
+
+
+@pytest.fixture
+def exam(hall):
+    return hall.fixed(BANK, cut_scores=["100%"])
+
+
+@pytest.fixture
+def study(hall, exam):
+    return Panel.on(hall, exam_id=exam.id).finished(RATINGS, RATINGS, RATINGS)
+
+
+def test_the_exam_and_its_appeal_records_cite_the_study(hall, exam, study):
+    before = hall.sit(hall.start(exam, "before"))
+    used = study.use(exam)
+    assert (used.version, needed(hall, used), used.standard.recommended) == (2, (4,), 3.3)
+    assert study.use(exam).version == 2
+    after = hall.sit(hall.start(used, "after"))
+    old, new = (
+        hall.db.read(appeal_record.record, each.attempt.id, "candidate").basis
+        for each in (before, after)
+    )
+    assert old.standard is None and new.standard.id == study.id
+    assert "4 right out of 6" in new.cut_source and "“Spring panel”" in new.cut_source
+
+
+def test_an_unfinished_study_sets_nothing(hall, exam):
+    assert refused(Panel.on(hall, exam_id=exam.id).use, exam) == "study_unfinished"
+
+
+def test_a_cited_study_stays_until_no_version_cites_it(hall, exam, study):
+    hall.publish_again(study.use(exam), cut_scores=["100%"])
+    assert refused(hall.db.write, studies.delete, study.id, hall.stamp) == "standard_in_use"
+    hall.do(DeleteExam(exam_id=exam.id))
+    hall.db.write(studies.delete, study.id, hall.stamp)
+
+
+def test_the_citation_follows_new_versions_and_copies_until_the_mark_is_typed_over(
+    hall, exam, study
+):
+    used = study.use(exam)
+    assert hall.publish_again(used).standard == used.standard
+    assert hall.do(hall.db.read(copy_request, exam.id, CopyChanges())).standard == used.standard
+    typed = hall.publish_again(used, cut_scores=["80%"])
+    assert typed.standard is None and "Spring" not in typed.cut_source
+    assert "no longer cites" in typed.warnings[-1]
+
+
+@pytest.mark.parametrize(
+    ("choice", "total"),
+    [({"items": ["Q2", "Q4", "Q6"]}, 1), ({"topics": {"odd": 3, "even": 1}}, 3), ({"item_count": 3}, 2)],
+)
+def test_part_of_the_questions_gets_the_mark_of_that_part(hall, exam, study, choice, total):
+    part = hall.publish(bank_id=exam.bank_id, cut_scores=["100%"], **choice)
+    assert needed(hall, study.use(part)) == (total,)
+
+
+def test_higher_levels_keep_their_marks(hall, exam, study):
+    graded = hall.publish_again(exam, cut_scores=["30%", "100%"], levels=["C", "B", "A"])
+    assert needed(hall, study.use(graded)) == (4, 6)
+
+
+def test_a_corrected_key_keeps_the_citation_and_a_corrected_worth_ends_it(hall, exam, study):
+    study.use(exam)
+    rekeyed = corrected(hall, exam, key=["A"])
+    assert (rekeyed.version, rekeyed.standard.edited_since) == (3, ("Q1",))
+    reweighed = corrected(hall, exam, marks=3)
+    assert reweighed.standard is None and "Spring" not in reweighed.cut_source
+
+
+def test_a_retired_question_leaves_the_mark_and_a_new_one_stays_out(hall, exam, study):
+    replace_bank(hall, exam, bank_csv(7, calibrated=False))
+    hall.db.write(items.set_state, exam.bank_id, "Q1", "retired", hall.stamp)
+    assert study.detail().changed == {"Q1": "retired"}
+    for used in (study.use(exam), study.use()):
+        assert (used.max_items, needed(hall, used)) == (5, (3,))
+
+
+def test_questions_that_the_panel_did_not_see_are_refused_by_name(hall, exam, study):
+    study.use(exam)
+    replace_bank(hall, exam, bank_csv(7, calibrated=False))
+    wider = hall.publish_again(exam)
+    assert wider.standard is None
+    with refusing("standard_does_not_apply", "did not rate Q7"):
+        study.use(wider)
+    replace_bank(hall, exam, BANK.replace("What is 1 + 1?,1,", "What is 1 + 1?,77,"))
+    assert study.detail().changed == {"Q1": "replaced"}
+    with refusing("standard_does_not_apply", "rated Q1 with other options"):
+        study.use(exam)
+
+
+@pytest.mark.parametrize("model", ["pooled", "rasch"])
+def test_an_adaptive_exam_takes_the_mark_and_keeps_it_through_a_correction(hall, model):
+    bank = hall.bank(bank_csv(14, calibrated=False))
+    options = {"cut_scores": ["50%"], "model": model}
+    answers = upload(hall, sheet(marks(60, 14)))
+    fitted = hall.do(CalibrateFromFile(bank_id=bank.id, upload_id=answers, options=options))
+    exam = hall.publish(calibration_id=fitted.id)
+    used = Panel.on(hall, exam_id=exam.id).finished(60, 70, 80).use(exam)
+    assert "10 right out of 14" in used.full_test and "Spring panel" in used.cut_source
+    assert corrected(hall, exam, key=["A"]).standard.id == used.standard.id

@@ -1,0 +1,106 @@
+from fractions import Fraction
+
+import pytest
+
+from cutline.services.banks.deleting import DeleteBank
+from cutline.services.standards import panel, studies
+from cutline.services.work.jobs import ClearLeftovers
+from tests.support.exams import bank_csv
+from tests.support.panels import Panel
+from tests.support.sitting import refused, refusing
+
+
+@pytest.fixture
+def study(hall):
+    return Panel.on(hall, 4, bank_id=hall.bank(bank_csv(5, calibrated=False)).id)
+
+
+def test_a_round_needs_three_who_have_finished_and_says_so(study):
+    study.rate(0, 50), study.rate(1, 60), study.rate(2, [70] * 4)
+    with refusing("too_few_panellists", "at least 3 .* has 2"):
+        study.close(1)
+
+
+def test_someone_who_has_not_finished_is_left_out_and_named(study):
+    study.rate(3, [5, 5])
+    first = study.first_round()
+    assert (first.recommended, first.pass_mark.value, first.left_out) == (3, 3, ["Panellist 4"])
+    assert first.pass_rate.value is None and "at least 30" in first.pass_rate.meaning
+
+
+def test_round_two_starts_from_round_one_and_counts_those_who_hand_it_in(study):
+    study.first_round(50, 60, 70, 99)
+    assert set(study.seat(0).current.values()) == {Fraction(1, 2)}
+    study.rate(0, [51], 2)
+    study.hand_in(0, 1, 2)
+    first, second = study.close(2).rounds
+    assert (len(first.panellists), second.left_out) == (4, ["Panellist 4"])
+    assert (second.recommended_exactly, second.pass_mark.value) == ("901/300", 4)
+    assert "rounded up" in second.pass_mark.meaning
+
+
+def test_closing_twice_does_not_close_the_next_round(study):
+    assert refused(study.close, 2) == "round_not_open"
+    study.first_round()
+    study.hand_in(0, 1, 2)
+    assert study.close(1).round == 2
+
+
+def test_a_page_of_a_closed_round_changes_neither_round(study):
+    study.first_round()
+    before = study.seat(0).ratings
+    assert refused(study.rate, 0, 90, 1) == "round_closed"
+    assert study.seat(0).ratings == before
+
+
+def test_one_bad_rating_or_a_blank_loses_no_other(study):
+    study.rate(0, [10])
+    assert list(study.rate(0, ["", "lots", "0,3"])) == [2]
+    assert study.seat(0).current == {1: Fraction(1, 10), 3: Fraction(3, 10)}
+
+
+def test_late_changes_to_the_panel_reach_only_the_open_round(study):
+    first = study.first_round()
+    study.act(panel.remove, 0)
+    study.add("Latecomer", "latecomer")
+    assert len(study.members) == 5
+    assert refused(study.hand_in, 4) == "unrated"
+    study.rate(4, 80, 2)
+    study.hand_in(1, 2, 4)
+    assert [first.recommended, 3.5] == [each.recommended for each in study.close(2).rounds]
+    assert refused(study.seat, 0) == "not_found"
+    assert refused(study.act, panel.remove, 1) == refused(study.add, "Later") == "round_closed"
+
+
+def test_a_revoked_or_renewed_link_stops_working_and_the_ratings_stay(study):
+    study.rate(0, 50)
+    study.act(panel.revoke_link, 0)
+    assert refused(study.rate, 0, [60]) == "not_found"
+    study.members[0] = study.act(panel.renew_link, 0)
+    assert study.seat(0).panellist.finished
+
+
+def test_a_study_goes_with_its_bank(hall, study):
+    hall.do(DeleteBank(bank_id=study.finished(50, 60, 70, 80).detail().bank_id))
+    hall.do(ClearLeftovers())
+    assert refused(hall.db.read, studies.get, study.id) == "not_found"
+
+
+def test_only_first_attempts_at_fixed_exams_count_as_real_results(hall, monkeypatch):
+    monkeypatch.setattr("cutline.services.standards.figures.FEWEST_PEOPLE", 3)
+    bank = hall.bank(bank_csv(12))
+    delivery = {"max_attempts": 2, "time_limit_minutes": 5}
+    fixed = hall.publish(bank_id=bank.id, cut_scores=["90%"], delivery=delivery)
+    early = hall.publish(bank_id=bank.id, cut_scores=["75%"], early_finish={})
+    for exam in (hall.publish(calibration_id=bank.calibration_id), early):
+        hall.sit(hall.start(exam, "other"))
+    hall.sit(hall.start(fixed, "strong"))
+    hall.sit(hall.start(fixed, "weak"), right=False)
+    hall.sit(hall.start(fixed, "weak", retake=True))
+    slow = hall.answer(hall.start(fixed, "slow"))
+    hall.wait(minutes=10)
+    hall.attempt(slow)
+    first = Panel.on(hall, bank_id=bank.id).first_round()
+    assert (first.questions[0].answers, first.questions[0].share_right) == (3, 2 / 3)
+    assert (first.questions[-1].answers, first.questions[-1].share_right) == (2, None)
+    assert first.pass_rate.value == 1 / 3
