@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from cutline.db.columns import new_id
 from cutline.services.exam_admin.standard_marks import UseStandard
 from cutline.services.standards import panel, rating, rounds
 from cutline.services.standards.panel import NewPanellist
 from cutline.services.standards.rounds import CloseRound
 from cutline.services.standards.studies import StartStudy
-from cutline.db.columns import new_id
 from cutline.services.work import uploads
 from tests.support.sitting import Hall
 

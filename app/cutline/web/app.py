@@ -29,6 +29,7 @@ from cutline.web.console.router import router as console
 from cutline.web.console.sending.once import OneUse
 from cutline.web.context import Runtime
 from cutline.web.lti.router import router as lti
+from cutline.web.panel.routes import router as panel
 from cutline.web.rendering import problems
 from cutline.web.runtime import housekeeping
 from cutline.web.runtime.headers import DefaultHeaders
@@ -103,6 +104,7 @@ def create_app(
     app.include_router(api)
     app.include_router(console)
     app.include_router(lti)
+    app.include_router(panel)
     app.include_router(front)
     app.webhooks.include_router(outgoing)
     add_description(app)

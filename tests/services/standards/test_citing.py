@@ -1,6 +1,5 @@
 import pytest
 
-from cutline.db.columns import new_id
 from cutline.services.banks import items
 from cutline.services.banks.importing import ImportBank
 from cutline.services.calibrating.calibrating import CalibrateFromFile
@@ -10,7 +9,6 @@ from cutline.services.exam_admin.publishing import CopyChanges, copy_request
 from cutline.services.exams import exams, versions
 from cutline.services.results import appeal_record
 from cutline.services.standards import studies
-from cutline.services.work import uploads
 from tests.support.answer_sheets import marks, sheet
 from tests.support.exams import bank_csv
 from tests.support.panels import Panel, upload
@@ -81,7 +79,11 @@ def test_the_citation_follows_new_versions_and_copies_until_the_mark_is_typed_ov
 
 @pytest.mark.parametrize(
     ("choice", "total"),
-    [({"items": ["Q2", "Q4", "Q6"]}, 1), ({"topics": {"odd": 3, "even": 1}}, 3), ({"item_count": 3}, 2)],
+    [
+        ({"items": ["Q2", "Q4", "Q6"]}, 1),
+        ({"topics": {"odd": 3, "even": 1}}, 3),
+        ({"item_count": 3}, 2),
+    ],
 )
 def test_part_of_the_questions_gets_the_mark_of_that_part(hall, exam, study, choice, total):
     part = hall.publish(bank_id=exam.bank_id, cut_scores=["100%"], **choice)

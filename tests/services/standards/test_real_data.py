@@ -38,7 +38,9 @@ def test_the_panels_figures_match_an_independent_calculation(hall, shared, data,
     earned = np.loadtxt(lines[1:], delimiter=",")
     totals, random = earned.sum(axis=1), np.random.default_rng(0)
     truth = earned[abs(totals - borderline) <= 2].mean(axis=0) / worth
-    noise = random.normal(0, 0.1, (PANELLISTS, len(worth))) + random.normal(0, 0.04, (PANELLISTS, 1))
+    noise = random.normal(0, 0.1, (PANELLISTS, len(worth))) + random.normal(
+        0, 0.04, (PANELLISTS, 1)
+    )
     percents = np.clip(np.round(100 * (truth + noise)), 0, 100).astype(int)
 
     bank_id = hall.bank(bank).id

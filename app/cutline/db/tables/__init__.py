@@ -15,6 +15,7 @@ from cutline.db.tables import (
     reports,
     reviews,
     screening,
+    standards,
     visits,
     work,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "reports",
     "reviews",
     "screening",
+    "standards",
     "visits",
     "work",
 ]

@@ -29,6 +29,7 @@ from cutline.services.exams.content import Choices, Content
 from cutline.services.exams.delivery import Delivery
 from cutline.services.exams.drafting import Draft, draft_adaptive, draft_fixed
 from cutline.services.exams.exams import Exam
+from cutline.services.standards import citing
 from cutline.services.values import Name, checked
 from cutline.services.work.jobs import JobRequest
 from cutline.services.work.run import Run
@@ -58,6 +59,8 @@ class PublishExam(NewExam, JobRequest):
     exam_id: str | None = None
     # For a new exam that takes that one's settings, where `delivery` leaves them out.
     copy_of: str | None = None
+    # The study that gives `cut_scores`. Without it, an earlier version's is cited while it holds.
+    standard_id: str | None = None
 
 
 class CopyChanges(Choices):
@@ -96,7 +99,19 @@ def drafted(run: Run, request: PublishExam) -> tuple[str, dict[str, ItemVersion]
     if request.exam_id and (request.topics or request.items):
         changes = run.db.read(bank_changes.since_publishing, request.exam_id)
         draft = replace(draft, warnings=[*draft.warnings, *filter(None, [changes.in_words])])
-    return bank_id, versions, draft
+    return bank_id, versions, _citing(run, request, draft, versions)
+
+
+def _citing(
+    run: Run, request: PublishExam, draft: Draft, versions: dict[str, ItemVersion]
+) -> Draft:
+    if request.standard_id:
+        standard = run.db.read(citing.load, request.standard_id)
+        return replace(draft, blueprint=standard.cited_in(draft.blueprint, versions))
+    earlier_id = request.exam_id or request.copy_of
+    cited = run.db.read(exams.get, earlier_id).standard if earlier_id else None
+    blueprint, lost = run.db.read(citing.kept, cited, draft.blueprint, versions)
+    return replace(draft, blueprint=blueprint, warnings=[*draft.warnings, *lost])
 
 
 def delivery_of(
@@ -226,5 +241,6 @@ def add_version(
             blueprint=draft.blueprint.model_dump_json(),
         )
     )
+    citing.record(conn, version_id, draft.blueprint)
     audit.record(conn, stamp, "exam.published", exam_id, f"version {number}")
     return version_id

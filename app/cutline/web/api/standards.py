@@ -18,8 +18,9 @@ from cutline.services.values import Value
 from cutline.web.api.conventions.auth import Manager
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
-from cutline.web.context import Context, panel_url
+from cutline.web.context import Context
 from cutline.web.jobs import run_job
+from cutline.web.panel.links import panel_url
 
 router = APIRouter(prefix="/standards", tags=["Standards"])
 

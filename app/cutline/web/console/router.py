@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
-from cutline.web.console import home, results
+from cutline.web.console import home, results, standards
 from cutline.web.console.access import account, keys, organisation, signing_in, staff
 from cutline.web.console.banks.router import router as banks_router
 from cutline.web.console.classes.router import router as class_pages
@@ -23,6 +23,7 @@ router.include_router(platforms.router)
 router.add_api_route("", home.home)
 router.include_router(exam_pages)
 router.include_router(class_pages)
+router.include_router(standards.router)
 router.include_router(banks_router)
 
 front_door = APIRouter(include_in_schema=False)

@@ -19,8 +19,8 @@ from cutline.services.standards.studies import StartStudy, Study
 from cutline.web.console.forms import Form
 from cutline.web.console.visit import Author, Viewer, Visit
 from cutline.web.console.waiting import job_of, progress_page, submit
-from cutline.web.context import panel_url
 from cutline.web.jobs import run_job
+from cutline.web.panel.links import panel_url
 from cutline.wording import listed
 
 router = APIRouter()
