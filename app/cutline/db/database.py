@@ -13,7 +13,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from sqlalchemy import Connection
 from sqlalchemy.exc import StatementError
 
-from cutline.db.greenlets import await_, in_greenlet
+from cutline.db.internals import await_, in_greenlet
 from cutline.db.open_write import OpenWrite
 from cutline.db.patience import Patience
 from cutline.errors import CutlineError, InvalidInput, Unavailable

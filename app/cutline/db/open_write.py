@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
-from cutline.db.greenlets import await_, greenlet_spawn
+from cutline.db.internals import await_, greenlet_spawn
 
 T = TypeVar("T")
 

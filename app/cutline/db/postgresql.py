@@ -10,7 +10,7 @@ from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from cutline.db.columns import to_json
-from cutline.db.greenlets import greenlet_spawn
+from cutline.db.internals import greenlet_spawn
 from cutline.db.patience import Patience
 from cutline.db.postgresql_url import read_url, wrong_url
 

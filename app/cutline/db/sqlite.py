@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from cutline.db.columns import to_json
-from cutline.db.greenlets import greenlet_spawn
+from cutline.db.internals import greenlet_spawn
 from cutline.db.sqlite_writer import LOCK_WAIT_SECONDS, Writer, driver_of, primary_code
 from cutline.errors import InvalidInput
 

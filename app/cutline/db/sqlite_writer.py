@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 from sqlalchemy import Connection, Engine
 
-from cutline.db.greenlets import greenlet_spawn
+from cutline.db.internals import greenlet_spawn
 
 T = TypeVar("T")
 Work = Callable[[Connection], Any]

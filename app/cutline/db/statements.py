@@ -13,7 +13,6 @@ from sqlalchemy import (
     Insert,
     Select,
     Table,
-    UpdateBase,
     func,
     select,
 )
@@ -33,21 +32,6 @@ PAGE_SIZE = 50
 class Page(Generic[T]):
     rows: Sequence[T]
     next_cursor: str | None
-
-
-def execute_together(
-    conn: Connection, changes: Sequence[UpdateBase], parameters: dict[str, object]
-) -> None:
-    """Change different rows. PostgreSQL gets one statement, which saves round trips."""
-    if changes and conn.dialect.name == "postgresql":
-        changes = [_combined(*changes)]
-    for change in changes:
-        conn.execute(change, parameters)
-
-
-@cache
-def _combined(first: UpdateBase, *others: UpdateBase) -> UpdateBase:
-    return first.add_cte(*(other.cte() for other in others))
 
 
 def insert_new(conn: Connection, table: Table) -> Insert:

@@ -4,7 +4,6 @@ That is three operations in one transaction: `with_reply` puts the answers on th
 `marks.marked` marks them, and `progress.proceed` stores the step and what follows it.
 """
 
-from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -30,19 +29,18 @@ def answer(
         return revising.answer(
             conn, attempt, number, reply, now, revision=revision, flagged=flagged
         )
-    return answer_locked(conn, attempt, store.steps(conn, attempt.id), number, reply, now)
+    return answer_locked(conn, attempt, progress.step(conn, attempt, number), number, reply, now)
 
 
 def answer_locked(
     conn: Connection,
     attempt: Attempt,
-    steps: Sequence[Step],
+    step: Step | None,
     number: int,
     reply: Answers | Scores,
     now: datetime,
 ) -> AttemptView:
     """The same reply again changes nothing, so whoever got no response can safely resend."""
-    step = steps[number - 1] if 1 <= number <= len(steps) else None
     if step and step.answered_at:
         if not _repeats(conn, attempt, step, reply):
             raise Conflict(f"Step {number} has another answer already.", code="already_answered")
@@ -53,14 +51,15 @@ def answer_locked(
     if attempt.status != "open" or attempt.lapse(now):
         raise Conflict("This attempt has closed.", code="attempt_closed")
     if step is None:
-        raise Conflict(f"The step to answer is {len(steps)}, not {number}.", code="wrong_step")
+        pending = store.last_step(conn, attempt.id).number
+        raise Conflict(f"The step to answer is {pending}, not {number}.", code="wrong_step")
 
     step = with_reply(conn, attempt, step, reply)._replace(answered_at=now)
     in_time = attempt.deadline is None or now < attempt.deadline
     if isinstance(reply, Answers) and in_time and not reply.final:
         refuse_unreadable(conn, step)
     step = marks.marked(conn, step)
-    return progress.proceed(conn, attempt, steps[:-1], now, answered=step)
+    return progress.proceed(conn, attempt, now, answered=step)
 
 
 def _repeats(conn: Connection, attempt: Attempt, step: Step, reply: Answers | Scores) -> bool:

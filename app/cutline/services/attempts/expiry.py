@@ -39,5 +39,4 @@ def run_out_of_time(conn: Connection, attempt: Attempt, now: datetime) -> Attemp
             attempt = submit_locked(conn, attempt, sent, attempt.deadline).view.attempt
     if attempt.status != "open":
         return attempt
-    answered = [step for step in store.steps(conn, attempt.id) if step.answered_at]
-    return progress.close_at_deadline(conn, attempt, answered, now).attempt
+    return progress.close_at_deadline(conn, attempt, now).attempt

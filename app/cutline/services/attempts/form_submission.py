@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from cutline.errors import Conflict
 from cutline.items.item import Answer
 from cutline.items.types.base import Fault
-from cutline.services.attempts import answering, replies, store, unsent, views
+from cutline.services.attempts import answering, progress, replies, store, unsent, views
 from cutline.services.attempts.free import pages
 from cutline.services.attempts.model import Attempt, AttemptView
 from cutline.services.attempts.replies import Answers
@@ -24,10 +24,8 @@ def submit(conn: Connection, token: str, sent: Submission, now: datetime) -> Rec
 
 
 def submit_locked(conn: Connection, attempt: Attempt, sent: Submission, now: datetime) -> Receipt:
-    steps = store.steps(conn, attempt.id)
-    if not 1 <= sent.number <= len(steps):
+    if (step := progress.step(conn, attempt, sent.number)) is None:
         return Receipt(views.view(conn, attempt), "wrong_step")
-    step = steps[sent.number - 1]
     pending = views.pending(conn, step)
     is_current = not step.answered_at and attempt.status == "open"
     # A choice with no age has been kept already, so whatever is kept now is no older.
@@ -62,7 +60,7 @@ def submit_locked(conn: Connection, attempt: Attempt, sent: Submission, now: dat
 
     try:
         reply = Answers(answers, final=True)
-        view = answering.answer_locked(conn, attempt, steps, sent.number, reply, now)
+        view = answering.answer_locked(conn, attempt, step, sent.number, reply, now)
     except Conflict:
         event: Event = "already_answered" if step.answered_at else "too_late"
         return Receipt(views.view(conn, attempt), event)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from sqlalchemy import Connection
 
 from cutline.db.tables.attempts import results
 from cutline.formats import packed_standings
-from cutline.services.attempts import store, views
+from cutline.marks import Mark
+from cutline.services.attempts import recall, store, views
 from cutline.services.attempts.announcing import announce
 from cutline.services.attempts.free import paper as papers
 from cutline.services.attempts.marks import marks_of, with_corrected_keys
@@ -19,8 +21,9 @@ from cutline.services.attempts.model import (
     ShownItem,
     Step,
 )
+from cutline.services.attempts.recall import Position
 from cutline.services.banks import item_versions
-from cutline.services.exams.kinds.kind import TIME_UP, Ask, End, Evidence, Outcome
+from cutline.services.exams.kinds.kind import TIME_UP, Ask, End, Evidence, Marks, Outcome
 from cutline.services.exams.versions import Version
 
 
@@ -30,7 +33,7 @@ def begin(conn: Connection, attempt: Attempt, now: datetime) -> AttemptView:
         attempt.delivery.navigation == "forward"
         or attempt.version.blueprint.form.facts.ends_when_clear
     ):
-        return proceed(conn, attempt, [], now)
+        return proceed(conn, attempt, now)
     asks = enumerate(papers.asks(attempt), start=1)
     store.add_steps(conn, attempt.id, [Step(n, _drawn(conn, attempt, ask), now) for n, ask in asks])
     return views.view(conn, store.change(conn, attempt, navigation="free", on_question=1))
@@ -52,41 +55,54 @@ def abandon(conn: Connection, attempt: Attempt, now: datetime) -> AttemptView:
 
 
 def _paper_length(conn: Connection, attempt: Attempt) -> int:
-    return sum(len(step.shown.items) for step in store.steps(conn, attempt.id))
+    return sum(len(each.shown.items) for each in store.steps(conn, attempt.id))
+
+
+def step(conn: Connection, attempt: Attempt, number: int) -> Step | None:
+    known = recall.recall(attempt, Position)
+    if known and known.pending.number == number:
+        return known.pending
+    return store.step(conn, attempt.id, number)
 
 
 def proceed(
-    conn: Connection,
-    attempt: Attempt,
-    steps: Sequence[Step],
-    now: datetime,
-    answered: Step | None = None,
+    conn: Connection, attempt: Attempt, now: datetime, answered: Step | None = None
 ) -> AttemptView:
-    """Store what follows `steps`, all of which are answered, and with it a step just `answered`."""
-    version = attempt.version
+    """Store what follows the answered steps, and with it one that is just `answered`."""
+    version, (so_far, count) = attempt.version, _so_far(conn, attempt)
     if answered:
         # Its key may have been corrected since it was shown.
         answered = with_corrected_keys(conn, version, answered, attempt.revision)
-        steps = [*steps, answered]
-    move = version.blueprint.next_move(attempt.seed, attempt.avoid, evidence(conn, version, steps))
+        so_far, count = so_far + evidence(conn, version, [answered]), count + 1
+    move = version.blueprint.next_move(attempt.seed, attempt.avoid, so_far)
     in_time = not attempt.deadline or now < attempt.deadline
     if isinstance(move, Ask) and in_time:
-        step = Step(len(steps) + 1, _drawn(conn, attempt, move), now)
-        attempt = store.save_steps(conn, attempt, answered, step)
-        return AttemptView(attempt, step=views.pending(conn, step))
+        following = Step(count + 1, _drawn(conn, attempt, move), now)
+        attempt = store.save_steps(conn, attempt, answered, following)
+        recall.remember(attempt, Position(so_far, following))
+        return AttemptView(attempt, step=views.pending(conn, following))
     attempt = store.save_steps(conn, attempt, answered, None)
     if isinstance(move, End):
-        return finish(conn, attempt, move.reason, move.outcome, len(steps), now)
-    return close_at_deadline(conn, attempt, steps, now)
+        return finish(conn, attempt, move.reason, move.outcome, count, now)
+    return close_at_deadline(conn, attempt, now)
 
 
-def close_at_deadline(
-    conn: Connection, attempt: Attempt, answered: Sequence[Step], now: datetime
-) -> AttemptView:
+def _so_far(conn: Connection, attempt: Attempt) -> tuple[Evidence, int]:
+    """What the answered steps say, and how many they are."""
+    if known := recall.recall(attempt, Position):
+        return known.answered, known.pending.number - 1
+    answered = _answered_steps(conn, attempt) if attempt.answered else []
+    return evidence(conn, attempt.version, answered), len(answered)
+
+
+def _answered_steps(conn: Connection, attempt: Attempt) -> list[Step]:
+    return [each for each in store.steps(conn, attempt.id) if each.answered_at]
+
+
+def close_at_deadline(conn: Connection, attempt: Attempt, now: datetime) -> AttemptView:
     """A fixed exam is marked as it stands. The rest count as wrong, so stopping never pays."""
     blueprint = attempt.version.blueprint
-    if attempt.navigation == "free":
-        answered = papers.mark(conn, attempt)
+    answered = (papers.mark if attempt.navigation == "free" else _answered_steps)(conn, attempt)
     if blueprint.form.facts.adapts:
         return leave_incomplete(conn, attempt, TIME_UP, now)
     outcome = blueprint.outcome_so_far(
@@ -100,9 +116,19 @@ def close_at_deadline(
 
 def evidence(conn: Connection, version: Version, steps: Sequence[Step]) -> Evidence:
     return Evidence(
-        scored=[marks_of(conn, version, s) for s in steps if s.marks and not s.shown.trial],
+        scored=[
+            _shared(*marks_of(conn, version, s).items())
+            for s in steps
+            if s.marks and not s.shown.trial
+        ],
         trials=[shown.name for s in steps if s.shown.trial for shown in s.shown.items],
     )
+
+
+@lru_cache(16384)
+def _shared(*marks: tuple[str, Mark]) -> Marks:
+    """One copy for all attempts, which keeps what `recall` holds small."""
+    return dict(marks)
 
 
 def finish(
@@ -117,6 +143,7 @@ def finish(
 ) -> AttemptView:
     """Close the attempt with its next result. Earlier results stay on record."""
     rescored = attempt.revision > 0
+    recall.forget(attempt)
     attempt = store.change(
         conn,
         attempt,

@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, UpdateBase, bindparam, null, select
+from sqlalchemy import Connection, bindparam, null, select
 
-from cutline.db.statements import Query, Row, execute_together, locked, one
+from cutline.db.prepared import Prepared
+from cutline.db.statements import locked, one
 from cutline.db.tables.attempts import attempts, results
 from cutline.db.tables.attempts import steps as step_table
 from cutline.db.tables.exams import enrolments, examinees, exams
+from cutline.errors import NotFound
 from cutline.marks import from_stored, to_stored
 from cutline.services.attempts.entry.identities import OWN_REALM
 from cutline.services.attempts.model import (
@@ -39,8 +41,8 @@ ATTEMPTS = (
 _COLUMNS = [str(name) for name in ATTEMPTS.selected_columns.keys()]  # noqa: SIM118
 _BY_ID = ATTEMPTS.where(attempts.c.id == bindparam("key"))
 _BY_TOKEN = ATTEMPTS.where(attempts.c.token == bindparam("key"))
-_LOCKED_BY_ID = locked(_BY_ID, attempts)
-_LOCKED_BY_TOKEN = locked(_BY_TOKEN, attempts)
+_GET_BY_ID, _LOCKED_BY_ID = Prepared(_BY_ID), Prepared(locked(_BY_ID, attempts))
+_GET_BY_TOKEN, _LOCKED_BY_TOKEN = Prepared(_BY_TOKEN), Prepared(locked(_BY_TOKEN, attempts))
 _CHANGE = attempts.update().where(attempts.c.id == bindparam("key"))
 
 # One statement, so that the attempt and its step agree even without a snapshot.
@@ -50,11 +52,12 @@ _WITH_LAST_STEP = (
     .order_by(step_table.c.number.desc())
     .limit(1)
 )
-_PLACE_BY_ID = _WITH_LAST_STEP.where(attempts.c.id == bindparam("key"))
-_PLACE_BY_TOKEN = _WITH_LAST_STEP.where(attempts.c.token == bindparam("key"))
+_PLACE_BY_ID = Prepared(_WITH_LAST_STEP.where(attempts.c.id == bindparam("key")))
+_PLACE_BY_TOKEN = Prepared(_WITH_LAST_STEP.where(attempts.c.token == bindparam("key")))
 
 _STEPS_OF = select(step_table).where(step_table.c.attempt_id == bindparam("key"))
-_STEPS = _STEPS_OF.order_by(step_table.c.number)
+_STEPS = Prepared(_STEPS_OF.order_by(step_table.c.number))
+_STEP = Prepared(_STEPS_OF.where(step_table.c.number == bindparam("step")))
 _LAST_STEP = _STEPS_OF.order_by(step_table.c.number.desc()).limit(1)
 _ADD_STEP = step_table.insert().values(
     attempt_id=bindparam("key"),
@@ -71,6 +74,9 @@ _ANSWER_STEP = _CHANGE_STEP.values(
 _COUNT_ANSWERS = _CHANGE.values(
     answered=bindparam("count"), active_at=bindparam("now"), unsent=null()
 )
+_SAVE_NEXT = Prepared(_ADD_STEP)
+_SAVE_ANSWER = Prepared(_ANSWER_STEP, _COUNT_ANSWERS)
+_SAVE_BOTH = Prepared(_ANSWER_STEP, _COUNT_ANSWERS, _ADD_STEP)
 _NEWEST_VERSION = select(exams.c.version_id).where(exams.c.id == bindparam("key"))
 _RESULT = select(results.c.outcome).where(
     results.c.attempt_id == bindparam("key"), results.c.revision == bindparam("revision")
@@ -83,11 +89,11 @@ _shown = lru_cache(16384)(Shown.model_validate_json)
 
 
 def get(conn: Connection, attempt_id: str) -> Attempt:
-    return _find(conn, _BY_ID, attempt_id)
+    return _find(conn, _GET_BY_ID, attempt_id)
 
 
 def get_by_token(conn: Connection, token: str) -> Attempt:
-    return _find(conn, _BY_TOKEN, token)
+    return _find(conn, _GET_BY_TOKEN, token)
 
 
 def place(conn: Connection, attempt_id: str) -> tuple[Attempt, Step | None]:
@@ -132,7 +138,12 @@ def newest_version(conn: Connection, attempt: Attempt) -> versions.Version:
 
 
 def steps(conn: Connection, attempt_id: str) -> list[Step]:
-    return [step_from_row(row) for row in conn.execute(_STEPS, {"key": attempt_id}).all()]
+    return [step_from_row(row) for row in _STEPS.run(conn, {"key": attempt_id})]
+
+
+def step(conn: Connection, attempt_id: str, number: int) -> Step | None:
+    rows = _STEP.run(conn, {"key": attempt_id, "step": number}) if 0 < number < 2**31 else ()
+    return step_from_row(rows[0]) if rows else None
 
 
 def last_step(conn: Connection, attempt_id: str) -> Step:
@@ -143,18 +154,17 @@ def save_steps(
     conn: Connection, attempt: Attempt, answered: Step | None, following: Step | None
 ) -> Attempt:
     """Store the answers to one step, the next step to show, or both."""
-    changes: list[UpdateBase] = []
     values: dict[str, object] = {"key": attempt.id}
     if answered:
         count, now = attempt.answered + len(answered.shown.items), answered.answered_at
         attempt = attempt._replace(answered=count, active_at=now, unsent=None)
-        changes += [_ANSWER_STEP, _COUNT_ANSWERS]
         values |= _answer_of(answered)
         values["count"] = count
     if following:
-        changes.append(_ADD_STEP)
         values |= _showing(following)
-    execute_together(conn, changes, values)
+        (_SAVE_BOTH if answered else _SAVE_NEXT).run(conn, values)
+    elif answered:
+        _SAVE_ANSWER.run(conn, values)
     if answered and answered.remarks:
         save_remarks(conn, attempt.id, answered)
     return attempt
@@ -195,7 +205,7 @@ def result(conn: Connection, attempt: Attempt) -> Result | None:
     return Result(**vars(Outcome.model_validate_json(row.outcome)), revision=attempt.revision)
 
 
-def attempt_from_row(conn: Connection, row: Row) -> Attempt:
+def attempt_from_row(conn: Connection, row: Sequence[Any]) -> Attempt:
     """`row` begins with the columns of `ATTEMPTS`."""
     columns = dict(zip(_COLUMNS, row, strict=False))
     take = columns.pop
@@ -211,21 +221,27 @@ def attempt_from_row(conn: Connection, row: Row) -> Attempt:
 def step_from_row(row: Sequence[Any]) -> Step:
     _, number, shown, shown_at, answers, marks, answered_at, remarks = row
     later = tuple(Remark(i, v, from_stored(m), r) for i, v, m, r in remarks) if remarks else ()
-    # Every answer reads all earlier steps. Whole marks, and 0.1.0's true and false, are ints as is.
+    # Whole marks, and 0.1.0's true and false, are ints as is.
     for name in marks or ():
         if type(marks[name]) is str:
             marks = marks | {name: from_stored(marks[name])}
     return Step(number, _shown(shown), shown_at, answers, marks, answered_at, later)
 
 
-def _place(conn: Connection, query: Query, key: str) -> tuple[Attempt, Step | None]:
-    row = one(conn, query, "attempt", key=key)
-    step = step_from_row(row[len(_COLUMNS) :]) if row.number else None
-    return attempt_from_row(conn, row), step
+def _place(conn: Connection, query: Prepared, key: str) -> tuple[Attempt, Step | None]:
+    row = _row(conn, query, key)
+    last = row[len(_COLUMNS) :]
+    return attempt_from_row(conn, row), step_from_row(last) if last[0] else None
 
 
-def _find(conn: Connection, query: Query, key: str) -> Attempt:
-    return attempt_from_row(conn, one(conn, query, "attempt", key=key))
+def _find(conn: Connection, query: Prepared, key: str) -> Attempt:
+    return attempt_from_row(conn, _row(conn, query, key))
+
+
+def _row(conn: Connection, query: Prepared, key: str) -> Sequence[Any]:
+    if not (rows := query.run(conn, {"key": key})):
+        raise NotFound("There is no such attempt.")
+    return rows[0]
 
 
 def _examinee(take: Callable[[str], Any]) -> Examinee:

@@ -164,7 +164,7 @@ def _go_on(conn: Connection, attempt: Attempt, asked: Reopen, stamp: Stamp) -> N
         **dict.fromkeys(("closed_at", "close_reason", "reported_at", "level", "review")),
     )
     if not steps or steps[-1].answered_at:
-        attempt = progress.proceed(conn, attempt, steps, stamp.now).attempt
+        attempt = progress.proceed(conn, attempt, stamp.now).attempt
     if attempt.status == "open" and timed and not asked.minutes:
         raise InvalidInput("This attempt is timed: say how many minutes it gets from now.")
     detail = f"{asked.minutes} min" if attempt.status == "open" and asked.minutes else ""

@@ -1,10 +1,11 @@
 """Every answer as it was given. Rows are only added, and an item's last one is its answer."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from sqlalchemy import Connection, and_, bindparam, func, select
 
-from cutline.db.statements import Row
+from cutline.db.prepared import Prepared
 from cutline.db.tables.attempts import changes
 from cutline.marks import from_stored, to_stored
 from cutline.services.attempts.model import Change
@@ -18,12 +19,14 @@ _LAST = (
     .group_by(*changes.c["step", "item"])
     .subquery()
 )
-_LATEST = select(changes).join(_LAST, and_(*(changes.c[c.name] == c for c in _LAST.c))).where(_MINE)
+_LATEST = Prepared(
+    select(changes).join(_LAST, and_(*(changes.c[c.name] == c for c in _LAST.c))).where(_MINE)
+)
 _ADD = changes.insert()
 
 
 def latest(conn: Connection, attempt_id: str) -> dict[str, Change]:
-    return {row.item: _change(row) for row in conn.execute(_LATEST, {"key": attempt_id}).all()}
+    return {each.item: each for each in map(_change, _LATEST.run(conn, {"key": attempt_id}))}
 
 
 def of_attempt(conn: Connection, attempt_id: str) -> list[Change]:
@@ -50,6 +53,8 @@ def erase(conn: Connection, attempt_id: str, step_numbers: Collection[int]) -> N
     conn.execute(changes.update().where(*these).values(answer=None))
 
 
-def _change(row: Row) -> Change:
-    mark = None if row.mark is None else from_stored(row.mark)
-    return Change(row.step, row.revision, row.item, row.answer, mark, row.blank, row.at)
+def _change(row: Sequence[Any]) -> Change:
+    _, step, revision, item, answer, mark, blank, at = row
+    return Change(
+        step, revision, item, answer, None if mark is None else from_stored(mark), blank, at
+    )

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, func, literal, select
 from cutline.db.tables.attempts import reopened_steps
 from cutline.db.tables.attempts import steps as step_table
 from cutline.marks import Mark
-from cutline.services.attempts import marks, store
+from cutline.services.attempts import marks, recall, store
 from cutline.services.attempts.free import changes
 from cutline.services.attempts.model import Attempt, Bookmarks, Paper, Step
 from cutline.services.exams.kinds.draws import Draws
@@ -37,6 +37,8 @@ def asks(attempt: Attempt) -> list[Ask]:
 
 
 def read(conn: Connection, attempt: Attempt) -> Paper:
+    if paper := recall.recall(attempt, Paper):
+        return Paper(paper.steps, paper.latest, Bookmarks.of(attempt))
     steps, latest = store.steps(conn, attempt.id), changes.latest(conn, attempt.id)
     return Paper(steps, latest, Bookmarks.of(attempt))
 

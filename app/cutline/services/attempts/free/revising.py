@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from cutline.errors import Conflict, NotFound
-from cutline.services.attempts import progress, replies, store, views
+from cutline.services.attempts import progress, recall, replies, store, views
 from cutline.services.attempts.free import changes
 from cutline.services.attempts.free import paper as papers
 from cutline.services.attempts.model import Attempt, AttemptView, Change, Flag, Paper, Step
@@ -93,6 +93,7 @@ def record(
         on_question=paper.first_questions[to - 1] if following else None,
         bookmarks=paper.bookmarks.model_dump_json(),
     )
+    recall.remember(attempt, paper)
     return views.of_paper(conn, attempt, paper)
 
 
@@ -112,7 +113,7 @@ def submit_locked(conn: Connection, attempt: Attempt, now: datetime) -> AttemptV
     if attempt.lapse(now) == "abandoned":
         return progress.abandon(conn, attempt, now)
     if attempt.overdue(now):
-        return progress.close_at_deadline(conn, attempt, (), now)
+        return progress.close_at_deadline(conn, attempt, now)
     return progress.submit(conn, attempt, now)
 
 

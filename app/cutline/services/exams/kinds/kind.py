@@ -38,6 +38,9 @@ class Evidence:
     def marks(self) -> dict[str, Mark]:
         return {name: mark for step in self.scored for name, mark in step.items()}
 
+    def __add__(self, later: "Evidence") -> "Evidence":
+        return Evidence([*self.scored, *later.scored], [*self.trials, *later.trials])
+
 
 class TopicResult(Value):
     score: Total

@@ -50,7 +50,8 @@ async def _refuse_broken_text(request: Request) -> None:
     """JSON can spell half of a character, which nothing could store or show."""
     if "json" in request.headers.get("content-type", "").lower():
         with suppress(ValueError, RecursionError, RuntimeError):  # a route that takes no JSON
-            check_unbroken(json.dumps(await request.json(), ensure_ascii=False))
+            if not (body := await request.body()).isascii() or b"\\" in body:
+                check_unbroken(json.dumps(await request.json(), ensure_ascii=False))
 
 
 Deliverer = Annotated[Caller, Depends(Holding("deliver"))]
