@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cutline.cli import calibrate, check, short_tests, shorten, simulate, studies, topics
+from cutline.cli import calibrate, check, screen, short_tests, shorten, simulate, studies, topics
 from cutline.cli.operating import backup, demo, keys, serve, users, verify
 from cutline.errors import CutlineError
 from cutline.interpreter import tune_interpreter
@@ -17,7 +17,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (demo, serve, keys, users, backup, verify, check, calibrate, simulate, shorten):
+_OPERATING = demo, serve, keys, users, backup, verify
+for module in (*_OPERATING, check, calibrate, simulate, shorten, screen):
     app.add_typer(module.commands)
 
 study = typer.Typer(help="Rerun a study and print it beside its reference.", no_args_is_help=True)

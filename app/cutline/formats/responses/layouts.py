@@ -95,7 +95,14 @@ def score_in(cell: str) -> bool | None:
     return _WORDS.get(cell.casefold(), truth(cell) if len(cell) > 1 else None)
 
 
-def read_sheet(data: bytes, filename: str, item_names: set[str], warnings: list[str]) -> Sheet:
+def read_sheet(
+    data: bytes,
+    filename: str,
+    item_names: set[str],
+    warnings: list[str],
+    long_values: tuple[str, ...] = (*_LONG_MARKS, *_LONG_ANSWER),
+) -> Sheet:
+    """`long_values` are the headings under which a long file may have what is wanted."""
     known = {"level", "item", *map(heading_key, item_names)} - {""}
 
     def is_known(cell: str) -> bool:
@@ -113,7 +120,7 @@ def read_sheet(data: bytes, filename: str, item_names: set[str], warnings: list[
         table, people = _attempts(table, who, min(answers.values()), warnings)
         columns = {name: tuple(c[i] for _, c in table.rows) for name, i in answers.items()}
         return Sheet(table, people, columns, holds_answers=True, tool=tool_reports.MOODLE.name)
-    item, value = table.column(_LONG_ITEM), table.column((*_LONG_MARKS, *_LONG_ANSWER))
+    item, value = table.column(_LONG_ITEM), table.column(long_values)
     if who.identifying and item is not None and value is not None:
         return _long(table, who, item, value, warnings)
     return _wide(without_summaries(table, who, warnings), who, is_item, warnings)

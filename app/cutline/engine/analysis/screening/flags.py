@@ -36,20 +36,20 @@ class Screened:
 def screen(sitting: Sitting, progress: Progress | None = None) -> Screened:
     speeds, comparable = speed.speeds(sitting), similar.comparable(sitting)
     flags = [Found(each.sheet, "fast", _why_fast(each)) for each in speeds.fast]
-    usual, most = speeds.by_chance()
+    timed = int(speeds.screened.sum())
+    usual, most = timed * speed.BY_CHANCE, timed * speed.BY_CHANCE_HEAVY_TAILS
     people, compared, notes = sitting.people_among(comparable), 0, []
     if people >= FEWEST_PEOPLE:
         compared = int(comparable.sum())
-        for each in similar.similar_sheets(sitting, speeds.quick, progress):
+        for each in similar.similar_sheets(sitting, progress):
             flags.append(Found(each.sheet, "similar_answers", _why_similar(each), each.other))
-        usual, most = (figure + 2 * similar.FALSE_ALARM for figure in (usual, most))
+        usual, most = usual + compared * similar.BY_CHANCE, most + compared * similar.FALSE_ALARM
     else:
         notes.append(
             f"Answers were not compared. That needs at least {FEWEST_PEOPLE} people who each "
             f"answered {similar.FEWEST_SHARED} or more questions that others answered too, and "
             f"this sitting has {people}."
         )
-    timed = int(speeds.screened.sum())
     if not timed:
         notes.append(
             f"Speed was not judged. That needs the times of at least {FEWEST_PEOPLE} people, each "
@@ -72,7 +72,7 @@ def chance_in_words(usual: float, most: float) -> str:
     words = f"If everyone were honest, chance alone would give about {amount(usual)}"
     if amount(most) == amount(usual):
         return f"{words}, or fewer."
-    return f"{words}, or up to {amount(most)} if some honest people are far quicker than the rest."
+    return f"{words}, or up to {amount(most)} where people differ widely in speed or in what they studied."
 
 
 def _why_similar(pair: Similar) -> str:
@@ -80,7 +80,6 @@ def _why_similar(pair: Similar) -> str:
         f"Of the {pair.shared} questions that both answered, {pair.same} have the same answer, and "
         f"{pair.same_wrong} of those are not fully right. Two people of their abilities would have "
         f"about {pair.expected:.0f} the same."
-        f"{' Both were also unusually quick.' if pair.both_quick else ''}"
     )
 
 

@@ -17,10 +17,12 @@ from cutline.engine.analysis.screening.expected import Expected, expected_answer
 from cutline.engine.analysis.screening.sitting import Sitting, robust_deviation
 from cutline.engine.arrays import Flags, Floats, Ints, Progress
 
-FALSE_ALARM = 0.05  # the chance that an honest sitting has any pair flagged
+# Each sheet's chance of a false flag is at most this, shared out among its possible partners. The
+# bound is loose: honest cohorts show about `BY_CHANCE`, much as for speed.
+FALSE_ALARM, BY_CHANCE = 0.005, 0.001
 FEWEST_SHARED = 10
 PARTNERS_TRIED = 3
-ROUGH_MARGIN = 1.5  # how far the rough score of a pair may fall short of its exact one
+ROUGH_MARGIN = 1.0  # how far the rough score of a pair may fall short of its exact one
 BLOCK = 256
 DENSE_FROM = 0.08  # the share of filled cells from which a dense product is quicker
 PEERS = 1000  # the sheets against which one's usual likeness is measured
@@ -35,7 +37,6 @@ class Similar:
     same: int
     same_wrong: int  # of those, with less than full marks
     expected: float  # the same answers from two people of their abilities
-    both_quick: bool
     strength: float  # in standard deviations
 
 
@@ -45,48 +46,27 @@ def comparable(sitting: Sitting) -> Flags:
     return np.bincount(sitting.sheet[shared], minlength=sitting.size) >= FEWEST_SHARED
 
 
-def similar_sheets(
-    sitting: Sitting, quick: Flags, progress: Progress | None = None
-) -> list[Similar]:
-    """Each flagged sheet, with the partner that it is most like.
-
-    The false alarms are shared out among all pairs. Pairs of `quick` sheets, which are few, get
-    half of them, because people who have the answers are both alike and quick.
-    """
+def similar_sheets(sitting: Sitting, progress: Progress | None = None) -> list[Similar]:
+    """Each flagged sheet, with the partner that it is most like."""
     expected = expected_answers(sitting)
-    budget = FALSE_ALARM / 2 if quick.sum() > 1 else FALSE_ALARM
-    line = _line(budget, int(comparable(sitting).sum()))
-    quick_line = min(_line(budget, int(quick.sum())), line)
+    line = -float(ndtri(FALSE_ALARM / (comparable(sitting).sum() - 1)))
     spread = np.ones(sitting.size)
     pairs: set[tuple[int, int]] = set()
     for sheets, scores in _rough_scores(sitting, expected):
-        for row in np.flatnonzero(scores.max(axis=1) > quick_line - ROUGH_MARGIN):
+        for row in np.flatnonzero(scores.max(axis=1) > line - ROUGH_MARGIN):
             sheet, own = int(sheets[row]), scores[row]
             spread[sheet] = _spread(own)
-            partners = _best(own, line)
-            if quick[sheet]:
-                partners += _best(np.where(quick, own, 0), quick_line)
-            pairs.update((min(sheet, other), max(sheet, other)) for other in partners)
+            near = np.flatnonzero(own > line * spread[sheet] - ROUGH_MARGIN)
+            for other in near[np.argsort(-own[near], kind="stable")[:PARTNERS_TRIED]].tolist():
+                pairs.add((min(sheet, other), max(sheet, other)))
         if progress:
             progress(float(sheets[-1] + 1) / sitting.size)
     found: dict[int, Similar] = {}
     for pair in sorted(pairs):
-        both_quick = bool(quick[list(pair)].all())
-        needed = quick_line if both_quick else line
-        widest = float(spread[list(pair)].max())
-        for each in _judged(sitting, expected, pair, widest, needed, both_quick):
+        for each in _judged(sitting, expected, pair, float(spread[list(pair)].max()), line):
             if each.sheet not in found or each.strength > found[each.sheet].strength:
                 found[each.sheet] = each
     return [found[sheet] for sheet in sorted(found)]
-
-
-def _line(budget: float, sheets: int) -> float:
-    return -float(ndtri(budget / (sheets * (sheets - 1) / 2))) if sheets > 1 else np.inf
-
-
-def _best(scores: Floats, line: float) -> list[int]:
-    near = np.flatnonzero(scores > line - ROUGH_MARGIN)
-    return [int(each) for each in near[np.argsort(-scores[near], kind="stable")[:PARTNERS_TRIED]]]
 
 
 def _spread(scores: Floats) -> float:
@@ -144,12 +124,7 @@ def _products(matrix: Matrix, sheets: Ints) -> Floats:
 
 
 def _judged(
-    sitting: Sitting,
-    expected: Expected,
-    pair: tuple[int, int],
-    spread: float,
-    line: float,
-    both_quick: bool,
+    sitting: Sitting, expected: Expected, pair: tuple[int, int], spread: float, line: float
 ) -> list[Similar]:
     """Both sheets, if each is unlikely given the other. Nothing here says who copied from whom."""
     own, other = map(sitting.entries_of, pair)
@@ -170,7 +145,7 @@ def _judged(
     usual = expected.chances[first] * expected.chances[second] * expected.distinct[items]
     counts = len(items), int(same.sum()), int((same & (sitting.share[first] < 1)).sum())
     return [
-        Similar(sheet, partner, *counts, float(usual.sum()), both_quick, strength)
+        Similar(sheet, partner, *counts, float(usual.sum()), strength)
         for sheet, partner in (pair, pair[::-1])
     ]
 

@@ -1,5 +1,6 @@
 """A sitting's answers, one entry for each, so that a large bank costs no more than a small one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -31,6 +32,8 @@ class Sitting:
         if responses.choices is not None and responses.options is not None:
             chosen = [bool(labels) for labels in responses.options]
             answers[:, chosen] = responses.choices[:, chosen]
+            for item, code in _blank_codes(responses.options, responses.choices, responses.scores):
+                answers[answers[:, item] == code, item] = NOT_GIVEN
         given = answers != NOT_GIVEN
         sheet, item = (each.astype(np.int32) for each in np.nonzero(given))
         worths = np.array([float(marks[-1]) or 1.0 for marks in responses.outcomes])
@@ -52,6 +55,29 @@ class Sitting:
 
     def people_among(self, sheets: Flags) -> int:
         return len(np.unique(self.owner[sheets]))
+
+
+def _blank_codes(
+    options: Sequence[Sequence[str]], choices: Ints, scores: Ints
+) -> list[tuple[int, int]]:
+    """The items and options that are a scanner's code for no answer, such as 8 after 1 to 5.
+
+    A key alone does not say how many options there are. A code follows a gap, and earns nothing.
+    """
+    labels = {label for own in options for label in own}
+    stray = {
+        label
+        for label in labels
+        if len(label) == 1 and label > min(labels) and chr(ord(label) - 1) not in labels
+    }
+    places = [
+        (item, place, label)
+        for item, own in enumerate(options)
+        for place, label in enumerate(own)
+        if stray and len(label) == 1 and label >= min(stray)
+    ]
+    earning = {label for i, place, label in places if scores[choices[:, i] == place, i].any()}
+    return [(item, place) for item, place, label in places if label not in earning]
 
 
 def grouped(labels: Ints) -> list[Ints]:

@@ -1,13 +1,13 @@
 """Sheets that were answered implausibly quickly.
 
 A sheet's pace is its mean log time, net of what each item usually takes. It is flagged if its pace
-is far from the others', or if many of its right answers were, as when some of the keys are known.
+is far from the others', or if it has many bursts: right answers far quicker than both the item's
+usual time and its own wrong answers, as when some of the keys are known.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtr
 
 from cutline.engine.analysis.screening.sitting import (
     FEWEST_PEOPLE,
@@ -15,7 +15,7 @@ from cutline.engine.analysis.screening.sitting import (
     grouped,
     robust_deviation,
 )
-from cutline.engine.arrays import Flags, Floats
+from cutline.engine.arrays import Flags, Floats, Ints
 
 FEWEST_TIMED = 5  # answers on a sheet, and to an item
 DEVIATIONS = 3.0
@@ -23,12 +23,16 @@ DEVIATIONS = 3.0
 # robust deviations. It meets the first for the heaviest honest tails allowed for: Student's t(3).
 ROBUST_DEVIATIONS = 4.5
 SET_ASIDE_FROM = 2.5  # robust deviations, beyond which a pace does not count as usual
-QUICK_FROM = 2.0  # robust deviations: no flag, but it adds weight to similar answers
 # However alike a cohort is, the two lines lie at least at these shares of the usual time.
 MOST_TIME, MOST_TIME_ROBUST = 0.75, 0.4
 LEAST_DEVIATION = 0.1
 LONGEST_PAUSE = np.log(10)  # a break counts as ten times the usual time at most
+SLOWER_SHARE = 0.6  # of the sheets say what items take, so that a quick group does not
+BURST_DEVIATIONS, MOST_BURST_TIME = 2.0, 0.5
 FEWEST_BURSTS, BURST_SHARE = 5, 1 / 3  # of the right answers
+BURSTS_RIGHT = 0.8  # of all such quick answers: someone who is out of time gets theirs wrong
+# The shares of honest sheets that are flagged in `benchmarks.screening`, rounded up.
+BY_CHANCE, BY_CHANCE_HEAVY_TAILS = 0.002, 0.015
 
 
 @dataclass(frozen=True)
@@ -46,18 +50,7 @@ class Fast:
 @dataclass(frozen=True)
 class Speeds:
     screened: Flags  # by sheet
-    quick: Flags
     fast: list[Fast]
-
-    def by_chance(self) -> tuple[float, float]:
-        """The flags expected of honest people: with bell-shaped speeds, and with heavy tails."""
-        sheets = int(self.screened.sum())
-        if not sheets:
-            return 0.0, 0.0
-        # The median distance is 37% as efficient as the standard deviation, as if it had that
-        # share of the sheets. Heavy tails' figure is `benchmarks.screening`'s highest, rounded up.
-        robust = float(stdtr(0.37 * sheets, -ROBUST_DEVIATIONS))
-        return sheets * (float(ndtr(-DEVIATIONS)) + robust), sheets * 0.015
 
 
 def speeds(sitting: Sitting) -> Speeds:
@@ -65,9 +58,8 @@ def speeds(sitting: Sitting) -> Speeds:
     known &= np.bincount(sitting.item, known)[sitting.item] >= FEWEST_TIMED
     timed = np.bincount(sitting.sheet[known], minlength=sitting.size)
     screened = timed >= FEWEST_TIMED
-    nobody = np.zeros(sitting.size, bool)
     if sitting.people_among(screened) < FEWEST_PEOPLE:
-        return Speeds(nobody, nobody, [])
+        return Speeds(np.zeros(sitting.size, bool), [])
     # Those with extra time are screened, but say nothing of what is usual.
     peers = screened & ~sitting.extra_time
     peers = peers if sitting.people_among(peers) >= FEWEST_PEOPLE else screened
@@ -77,7 +69,7 @@ def speeds(sitting: Sitting) -> Speeds:
     sheet = sitting.sheet[known]
 
     # A pace from a few answers is less sure, and must be further out.
-    within = robust_deviation(net - pace[sheet])
+    within = robust_deviation((net - pace[sheet])[_slower(pace, screened)[sheet]])
     noise = within**2 / timed
     between = max(robust_deviation(pace[peers]) ** 2 - noise[peers].mean(), LEAST_DEVIATION**2)
     unsure = np.sqrt((between + noise) / (between + np.median(noise[peers])))
@@ -90,11 +82,9 @@ def speeds(sitting: Sitting) -> Speeds:
     )
     by_pace = screened & (score < line)
 
-    # Someone whose even pace is just inside the line has too few answers this far beyond it.
-    burst_line = min(line, np.log(0.5)) - within
     is_right = sitting.share[known] >= 1
     right = np.bincount(sheet[is_right], minlength=sitting.size)
-    bursts = np.bincount(sheet[is_right & (net < burst_line)], minlength=sitting.size)
+    bursts, burst_line = _bursts(sheet, net, is_right, within, sitting.size)
     by_bursts = bursts >= np.maximum(FEWEST_BURSTS, BURST_SHARE * right)
 
     seconds, fast = sitting.seconds[known], []
@@ -108,11 +98,28 @@ def speeds(sitting: Sitting) -> Speeds:
             seconds=float(np.median(seconds[own])),
             usual_seconds=float(np.median(seconds[own] / np.exp(net[own]))),
             bursts=0 if by_pace[each] else int(bursts[each]),
-            burst_share=float(np.exp(burst_line)),
+            burst_share=float(np.exp(burst_line[each])),
         )
         fast.append(found)
-    quick = screened & (score < min(-QUICK_FROM * deviation, np.log(MOST_TIME)))
-    return Speeds(screened, quick | by_bursts, fast)
+    return Speeds(screened, fast)
+
+
+def _bursts(
+    sheet: Ints, net: Floats, is_right: Flags, within: float, size: int
+) -> tuple[Ints, Floats]:
+    """Each sheet's bursts, and the net time under which an answer of its own is one.
+
+    Nobody had the key to an answer that they got wrong, so those show their own pace. The usual
+    pace counts as one more of them, and the line allows for a standard error of their mean.
+    """
+    wrong = np.bincount(sheet[~is_right], minlength=size) + 1
+    own = np.bincount(sheet[~is_right], np.minimum(net[~is_right], LONGEST_PAUSE), size) / wrong
+    # Wrong answers are slower for everyone, so a slow pace on them earns no easier line.
+    line = np.minimum(own, 0) - within * (BURST_DEVIATIONS + 1 / np.sqrt(wrong))
+    line = np.minimum(line, np.log(MOST_BURST_TIME))
+    under = net < line[sheet]
+    bursts = np.bincount(sheet[under & is_right], minlength=size)
+    return bursts * (bursts >= BURSTS_RIGHT * np.bincount(sheet[under], minlength=size)), line
 
 
 def _net_times(sitting: Sitting, known: Flags) -> tuple[Floats, Floats]:
@@ -122,14 +129,24 @@ def _net_times(sitting: Sitting, known: Flags) -> tuple[Floats, Floats]:
     """
     sheet, item = sitting.sheet[known], sitting.item[known]
     logs = np.log(sitting.seconds[known], dtype=float)
-    timed = np.maximum(np.bincount(sheet, minlength=sitting.size), 1)
+    timed = np.bincount(sheet, minlength=sitting.size)
     by_item, pace = grouped(item), np.zeros(sitting.size)
+    usual = np.zeros(len(by_item))
     for _ in range(4):
-        own = logs - pace[sheet]
-        usual = np.array([np.median(own[each]) if len(each) else 0.0 for each in by_item])
+        own, slower = logs - pace[sheet], _slower(pace, timed > 0)[sheet]
+        for number, entries in enumerate(by_item):
+            if len(entries):
+                trusted = entries[slower[entries]]
+                usual[number] = np.median(own[trusted if len(trusted) > 2 else entries])
         net = logs - usual[item]
-        pace = np.bincount(sheet, np.minimum(net, LONGEST_PAUSE), sitting.size) / timed
+        totals = np.bincount(sheet, np.minimum(net, LONGEST_PAUSE), sitting.size)
+        pace = totals / np.maximum(timed, 1)
     return net, pace
+
+
+def _slower(pace: Floats, among: Flags) -> Flags:
+    slower: Flags = pace >= np.quantile(pace[among], 1 - SLOWER_SHARE)
+    return slower
 
 
 def _usual(paces: Floats) -> tuple[float, float]:
