@@ -1,0 +1,1 @@
+"""Screening an exam's attempts, and the flags that it leaves for staff."""

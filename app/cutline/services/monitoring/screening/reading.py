@@ -1,0 +1,149 @@
+"""An exam's closed attempts, as screening reads them."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache, lru_cache
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+from pydantic_core import from_json
+from sqlalchemy import Connection, Text, cast, select
+
+from cutline.db.database import Reads
+from cutline.db.statements import Row
+from cutline.db.tables.attempts import attempts, steps
+from cutline.db.tables.exams import enrolments
+from cutline.engine.analysis.screening.sitting import Sitting
+from cutline.engine.arrays import Progress
+from cutline.items.item import Answer
+from cutline.items.spelling import comparable
+from cutline.marks import from_stored
+from cutline.services.attempts.model import Bookmarks
+from cutline.services.banks import item_versions
+from cutline.services.results.in_bulk.sheets import STEPS_PER_READ
+
+# Staff's tries are simulated too.
+SCREENED = attempts.c.status.in_(("finished", "incomplete")) & ~attempts.c.simulated
+
+
+@dataclass
+class _Question:
+    number: int
+    worth: float
+    typed: bool
+    answers: dict[Hashable, int] = field(default_factory=dict)
+
+    def code(self, answer: Answer, share: float) -> int:
+        """Right answers are all one, however they are spelt. With no answer, the mark stands in."""
+        key: Hashable
+        if answer is None or share >= 1:
+            key = share
+        elif isinstance(answer, dict):
+            key = tuple(sorted((part, comparable(text)) for part, text in answer.items()))
+        elif isinstance(answer, list):
+            key = tuple(answer)
+        else:
+            key = comparable(answer) if self.typed else answer
+        return self.answers.setdefault(key, len(self.answers))
+
+
+def closed_attempts(
+    conn: Connection, exam_id: str, since: datetime | None, until: datetime | None, most: int
+) -> list[Row]:
+    """The latest that started in this period, oldest first."""
+    query = (
+        select(*attempts.c["id", "answered", "navigation"])
+        .add_columns(*enrolments.c["examinee_id", "extra_minutes"])
+        .join_from(attempts, enrolments)
+        .where(attempts.c.exam_id == exam_id, SCREENED, attempts.c.answered > 0)
+    )
+    if since:
+        query = query.where(attempts.c.started_at >= since)
+    if until:
+        query = query.where(attempts.c.started_at < until)
+    latest = query.order_by(attempts.c.started_at.desc(), attempts.c.id.desc()).limit(most)
+    return list(conn.execute(latest))[::-1]
+
+
+def sitting_of(db: Reads, closed: Sequence[Row], progress: Progress | None) -> Sitting:
+    shown_on = _page_reader(db)
+    owners: dict[str, int] = {}
+    owner = np.array([owners.setdefault(row.examinee_id, len(owners)) for row in closed], int)
+    retakes = np.bincount(owner) > 1
+    met: dict[int, set[int]] = defaultdict(set)
+    sheets, items, codes = array("i"), array("i"), array("i")
+    shares, times = array("f"), array("f")
+    for sheet, (rows, spent) in enumerate(_answered(db, closed)):
+        seen = met[owner[sheet]] if retakes[owner[sheet]] else set()
+        for _, number, shown, shown_at, answers, marks, answered_at in rows:
+            page, marks = shown_on(shown), from_json(marks)
+            answers = answers and from_json(answers)
+            whole = (
+                (answered_at - shown_at).total_seconds() if spent is None else spent.get(number, 0)
+            )
+            for name, question in page:
+                answer = answers[name] if answers else None
+                if answer or not answers:
+                    share = min(max(from_stored(marks[name]) / question.worth, 0.0), 1.0)
+                    sheets.append(sheet)
+                    items.append(question.number)
+                    codes.append(question.code(answer, share))
+                    shares.append(share)
+                    # An honest person is quick on a question that they have met before.
+                    times.append(0 if question.number in seen else max(whole, 0) / len(page))
+                seen.add(question.number)
+        if progress:
+            progress((sheet + 1) / len(closed))
+    extra_time = np.array([row.extra_minutes > 0 for row in closed], bool)
+    return Sitting(owner, extra_time, *map(np.asarray, (sheets, items, codes, shares, times)))
+
+
+def _page_reader(db: Reads) -> Callable[[str], list[tuple[str, _Question]]]:
+    """An item stays one question through new keys and wording, until its options change."""
+    questions: dict[tuple[str, str], int] = {}
+    answers: dict[int, dict[Hashable, int]] = defaultdict(dict)
+
+    @cache
+    def question(version_id: str) -> _Question:
+        item = db.read(item_versions.load, version_id).item
+        number = questions.setdefault((item.name, repr(item.answer_form())), len(questions))
+        return _Question(number, float(item.marks), item.has_typed_answers, answers[number])
+
+    @lru_cache(50_000)
+    def shown_on(shown: str) -> list[tuple[str, _Question]]:
+        return [(each["name"], question(each["version_id"])) for each in from_json(shown)["items"]]
+
+    return shown_on
+
+
+def _answered(
+    db: Reads, closed: Sequence[Row]
+) -> Iterator[tuple[list[Row], dict[int, float] | None]]:
+    """Each attempt's answered steps and, with free navigation, the seconds over all its visits."""
+    size = max(1, STEPS_PER_READ // max((row.answered for row in closed), default=1))
+    for first in range(0, len(closed), size):
+        few = closed[first : first + size]
+        rows, bookmarks = db.read(_steps, [row.id for row in few])
+        given = {attempt_id: list(own) for attempt_id, own in groupby(rows, itemgetter(0))}
+        for row in few:
+            spent = None
+            if row.navigation == "free":
+                spent = Bookmarks.model_validate_json(bookmarks.get(row.id) or "{}").seconds
+            yield given.get(row.id, []), spent
+
+
+def _steps(conn: Connection, ids: list[str]) -> tuple[Sequence[Row], dict[str, str | None]]:
+    # As text, so that the parsing is done outside the transaction.
+    query = (
+        select(*steps.c["attempt_id", "number", "shown", "shown_at"])
+        .add_columns(cast(steps.c.answers, Text), cast(steps.c.marks, Text), steps.c.answered_at)
+        .where(steps.c.attempt_id.in_(ids), steps.c.answered_at.is_not(None))
+        .order_by(steps.c.attempt_id, steps.c.number)
+    )
+    bookmarks = conn.execute(select(*attempts.c["id", "bookmarks"]).where(attempts.c.id.in_(ids)))
+    spent = {row.id: row.bookmarks for row in bookmarks}
+    return conn.execute(query).all(), spent
