@@ -1,11 +1,16 @@
 """Simulated sittings for screening: honest ones, and ones with people who had the answers."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
 from scipy.special import expit
 
+from cutline.clock import utc_now
 from cutline.engine.analysis.screening.sitting import Sitting
+from cutline.services.attempts.replies import Answers
+from tests.support.exams import bank_csv
+from tests.support.sitting import Hall
 
 
 @dataclass
@@ -83,3 +88,27 @@ def _adapted(right, difficulty, draws, lengths):
         given[rows, item] |= turn < lengths
         estimate += (right[rows, item] - 0.6) * 4 / (turn + 3)
     return given
+
+
+def sit(hall, exam, examinee, choices, seconds):
+    """Item `Qn` gets the option that is `choices[n - 1]` after its key, wherever it is shown."""
+    view = hall.start(exam, examinee)
+    while view.step:
+        (shown,) = view.step.items
+        number = int(shown.item.name[1:]) - 1
+        wanted = "ABCD"[("ABCD".index(shown.item.key[0]) + choices[number]) % 4]
+        position = [option.id for option in shown.options].index(wanted) + 1
+        hall.wait(seconds=float(seconds[number]))
+        view = hall.reply(view, Answers({shown.item.name: str(position)}))
+    return view
+
+
+def sit_with_a_copier(db):
+    """Twelve people sit 16 questions. Person 1 copies the weak person 0, and person 2 races."""
+    hall, people = Hall(db, utc_now() - timedelta(days=1)), cohort(1, 12, 16)
+    people.choices[:2] = np.arange(16) % 4
+    people.seconds[2] /= 10
+    exam = hall.fixed(bank_csv(16, calibrated=False), delivery={"max_attempts": 2})
+    for number, (choices, seconds) in enumerate(zip(people.choices, people.seconds, strict=True)):
+        sit(hall, exam, f"person-{number}", choices, seconds)
+    return exam
