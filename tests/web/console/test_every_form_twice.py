@@ -10,6 +10,7 @@ from sqlalchemy import select
 from cutline.db.tables import metadata
 from cutline.services.access import passwords
 from tests.support.answer_sheets import choices, marks, sheet
+from tests.support.cohorts import sit_with_a_copier
 from tests.support.exams import bank_csv, fixed_exam, start, upload_bank
 from tests.support.forms import asks_to_confirm, fill, settled
 from tests.support.receivers import receiving
@@ -207,6 +208,8 @@ def results(tour):
     as_marked_before_an_upgrade(tour.site, sat(api, typed, "typist", "Paris"), Q1="Rome.")
     twice(f"/console/exams/{typed['id']}/results/corrections/marking", "reason")
     examinee = api.get("/examinees").json()["data"][0]["id"]
+    screening = f"/console/exams/{sit_with_a_copier(tour.site.db).id}/results/screening"
+    twice(link_to(twice(screening, "since"), r"/flags/\w+"), "note", note="They sat apart.")
     act(api, start(api, typed, "neighbour"), "void", reason="Copied from typist.")
     twice(f"/console/examinees/{examinee}/erase", "understood", understood="true")
     note = api.get("/erasure-notes").json()["data"][0]["id"]

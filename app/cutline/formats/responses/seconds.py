@@ -55,8 +55,8 @@ def _rows(sheet: Sheet, responses: Responses, warnings: list[str]) -> list[int]:
     if _are_positions(own) or _are_positions(list(wanted)):
         if len(own) != len(wanted):
             raise InvalidInput(
-                f"{filename} has {counted(len(own), 'row')} of times for {len(wanted):,} examinees. "
-                "Give it one row for each, in the same order, or give both files a column of ids."
+                f"{filename} has {counted(len(own), 'row')} of times for {len(wanted):,} "
+                "examinees. Give it a row for each, in the same order, or give both files ids."
             )
         if set(own) != set(wanted):
             return list(range(len(own)))

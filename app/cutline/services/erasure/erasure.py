@@ -22,6 +22,7 @@ from cutline.services.corrections.voiding import make_void
 from cutline.services.erasure import copies as erasure_copies
 from cutline.services.erasure import notes
 from cutline.services.erasure.mentions import Names
+from cutline.services.monitoring.screening import flags
 from cutline.services.outbox import queueing
 from cutline.services.rosters import invitations
 from cutline.services.values import Value
@@ -84,6 +85,7 @@ def _erase_attempt(conn: Connection, attempt: Attempt, stamp: Stamp) -> None:
         store.change(conn, attempt, marks_check="due")
     conn.execute(attempt_actions.update().filter_by(attempt_id=attempt.id).values(reason=None))
     issuing.forget(conn, attempt.id)
+    flags.erase(conn, attempt.id)
     typed = []
     for step in store.steps(conn, attempt.id):
         items = (item_versions.load(conn, shown.version_id).item for shown in step.shown.items)

@@ -18,7 +18,7 @@ from cutline.services.exam_admin.bank_changes import BankChanges, since_publishi
 from cutline.services.exams.delivery import Delivery
 from cutline.services.exams.exams import Exam
 from cutline.services.exams.kinds.kind import KindName
-from cutline.services.results.listing import OF_THE_ERASED, UNDECIDED
+from cutline.services.results.listing import OF_THE_ERASED, UNDECIDED, flagged_counts
 from cutline.services.values import Value
 
 
@@ -29,6 +29,7 @@ class Counts(Value):
     incomplete: int = 0
     void: int = 0
     awaiting_decision: int = Field(0, description="Incomplete, or with its level in doubt.")
+    flagged: int = Field(0, description="With an open flag from screening.")
 
 
 class ExamSummary(Value):
@@ -108,6 +109,8 @@ def counts(conn: Connection, exam_ids: Sequence[str] | None = None) -> dict[str,
             found[exam_id].update({status: sign * count, "awaiting_decision": sign * awaiting})
     for exam_id, _, _, undecided in conn.execute(every.where(OF_THE_ERASED)):
         found[exam_id]["awaiting_decision"] -= undecided
+    for exam_id, flagged in flagged_counts(conn, exam_ids).items():
+        found[exam_id]["flagged"] = flagged
     wanted = [key for key, own in found.items() if own.total()] if exam_ids is None else exam_ids
     return {exam_id: Counts(**found[exam_id]) for exam_id in wanted}
 

@@ -1,14 +1,16 @@
 """Lists of attempts, with all that must be said wherever a result appears."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 
 from pydantic import AwareDatetime, Field, JsonValue
-from sqlalchemy import ColumnElement, Connection, and_, case, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, case, func, or_, select
 
 from cutline.db.statements import PAGE_SIZE, Page, Query, Row, newest_first, one
 from cutline.db.tables.attempts import attempts, results
 from cutline.db.tables.exams import enrolments, exam_versions, examinees, exams
+from cutline.db.tables.screening import flags
 from cutline.services.attempts.entry.identities import ERASED_REALM, STAFF_REALM
 from cutline.services.attempts.model import Launch, Result, Review, Status
 from cutline.services.exams.kinds.kind import Outcome
@@ -19,6 +21,14 @@ Text = Annotated[str, Field(max_length=200)]
 
 FEW_PEOPLE = 1000
 UNDECIDED = or_(attempts.c.status == "incomplete", attempts.c.review == "level_in_doubt")
+# Voiding an attempt answers its flags, and restoring it opens them again.
+FLAG_IS_OPEN = and_(flags.c.cleared_at.is_(None), attempts.c.status != "void")
+FLAGGED = (
+    select(attempts.c.id)
+    .join(flags, flags.c.attempt_id == attempts.c.id)
+    .where(FLAG_IS_OPEN)
+    .correlate(None)
+)
 # Nobody is left to ask or to tell, so their attempts wait for nothing.
 OF_THE_ERASED = attempts.c.enrolment_id.in_(
     select(enrolments.c.id).join(examinees).where(examinees.c.realm == ERASED_REALM).correlate(None)
@@ -71,6 +81,7 @@ class AttemptFilter(Value):
     level: Text | None = None
     started: bool = Field(False, description="Leave out those who are only invited.")
     awaiting_decision: bool = Field(False, description="Incomplete, or with its level in doubt.")
+    flagged: bool = Field(False, description="Only those with an open flag from screening.")
     review: Review | None = None
     close_call: bool = Field(False, description="Only close calls.")
     simulated: bool | None = None
@@ -151,6 +162,8 @@ def ids_of(conn: Connection, wanted: AttemptFilter) -> Query:
         tests.append(attempts.c.status != "ready")
     if wanted.active_before:
         tests.append(attempts.c.active_at < wanted.active_before)
+    if wanted.flagged:
+        tests.append(attempts.c.id.in_(FLAGGED))
     if wanted.awaiting_decision:
         tests.append(UNDECIDED)
     if wanted.awaiting_decision or wanted.review:
@@ -162,6 +175,13 @@ def ids_of(conn: Connection, wanted: AttemptFilter) -> Query:
     if person:
         tests.append(_sat_by(conn, and_(*person)))
     return select(attempts.c.id).where(NOT_A_TRY_OUT, *tests)
+
+
+def flagged_counts(conn: Connection, exam_ids: Sequence[str] | None = None) -> dict[str, int]:
+    """By exam, the attempts that have an open flag."""
+    query = FLAGGED.with_only_columns(flags.c.exam_id, func.count(attempts.c.id.distinct()))
+    query = query if exam_ids is None else query.where(flags.c.exam_id.in_(exam_ids))
+    return {row[0]: row[1] for row in conn.execute(query.group_by(flags.c.exam_id))}
 
 
 def person_matches(search: str) -> ColumnElement[bool]:

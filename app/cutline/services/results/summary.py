@@ -14,7 +14,7 @@ from cutline.db.statements import Query, Row
 from cutline.db.tables.attempts import attempts, steps
 from cutline.services.exams import exams
 from cutline.services.results import marks_check
-from cutline.services.results.listing import NOT_A_TRY_OUT, OF_THE_ERASED
+from cutline.services.results.listing import NOT_A_TRY_OUT, OF_THE_ERASED, flagged_counts
 from cutline.services.values import Value
 
 EXPOSURE_ATTEMPTS = 500
@@ -37,6 +37,7 @@ class Summary(Value):
     mean_items: float | None
     close_calls: int
     awaiting_decision: int = Field(description="Incomplete, or with a level in doubt.")
+    flagged: int = Field(description="Attempts with an open flag from screening.")
     more_questions: int = Field(description="Cut short by a corrected key, at the same level.")
     marked_otherwise: int = Field(
         description="Attempts with a typed answer that today's rules would mark otherwise."
@@ -66,6 +67,7 @@ def summarise(conn: Connection, exam_id: str) -> Summary:
         mean_items=sum(k * n for k, n in lengths.items()) / lengths.total() if lengths else None,
         close_calls=_tally(finished, "close_call")[True],
         awaiting_decision=incomplete + reviews["level_in_doubt"],
+        flagged=flagged_counts(conn, [exam_id]).get(exam_id, 0),
         more_questions=reviews["more_questions"],
         marked_otherwise=sum(each.attempts for each in marks_check.affected(conn, exam_id)),
         exposure=_exposure(conn, exam_id, simulated),

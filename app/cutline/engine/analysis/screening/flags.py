@@ -72,7 +72,8 @@ def chance_in_words(usual: float, most: float) -> str:
     words = f"If everyone were honest, chance alone would give about {amount(usual)}"
     if amount(most) == amount(usual):
         return f"{words}, or fewer."
-    return f"{words}, or up to {amount(most)} where people differ widely in speed or in what they studied."
+    widely = "where people differ widely in speed or in what they studied"
+    return f"{words}, or up to {amount(most)} {widely}."
 
 
 def _why_similar(pair: Similar) -> str:

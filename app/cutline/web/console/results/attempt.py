@@ -8,6 +8,7 @@ from cutline.items.content.html import with_media_prefix
 from cutline.services.attempts import store, views
 from cutline.services.corrections import actions
 from cutline.services.lti import courses
+from cutline.services.monitoring.screening import flags
 from cutline.services.results import appeal_record
 from cutline.web.attempts import up_to_date
 from cutline.web.console.forms import Form
@@ -30,7 +31,8 @@ NOTICES: dict[Name, str] = {
 async def attempt_page(visit: Viewer, attempt_id: str) -> Response:
     grade = await visit.db.read(courses.delivery_for, attempt_id)
     certificate = await about_attempt(visit, attempt_id)
-    return await _page(visit, attempt_id, "attempt", **certificate, grade=grade)
+    raised = await visit.db.read(flags.of_attempt, attempt_id)
+    return await _page(visit, attempt_id, "attempt", flags=raised, **certificate, grade=grade)
 
 
 @router.get("/record")

@@ -6,9 +6,11 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Response
 
+from cutline.engine.analysis.screening.sitting import FEWEST_PEOPLE
 from cutline.services.corrections import key_correction
 from cutline.services.exam_admin import live
 from cutline.services.exams import exams
+from cutline.services.monitoring.screening import flags
 from cutline.services.results import holding, listing, summary
 from cutline.services.results.in_bulk import exports
 from cutline.services.results.listing import AttemptFilter
@@ -26,6 +28,7 @@ VIEWS = {
     "quiet": ("Gone quiet", AttemptFilter(status="open")),
     "finished": ("Finished", AttemptFilter(status="finished")),
     "awaiting_decision": ("Awaiting a decision", AttemptFilter(awaiting_decision=True)),
+    "flagged": ("Flagged by screening", AttemptFilter(flagged=True)),
     "close_call": ("Close calls", AttemptFilter(close_call=True)),
     "more_questions": ("May answer more", AttemptFilter(review="more_questions")),
     "void": ("Void", AttemptFilter(status="void")),
@@ -48,10 +51,12 @@ async def results_page(visit: Viewer, exam_id: str, asked: Asked, cursor: Typed 
     await check_marks(db, exam_id, QUICK_CHECK)
     # Someone who is searching or paging wants the list, not the charts again.
     glance = None if asked or cursor else await db.read(summary.summarise, exam_id)
-    undecided = sitting = None
+    undecided = flagged = sitting = None
     if glance and glance.awaiting_decision:
         waiting = filter_of(exam_id, {"show": "awaiting_decision"}, now)
         undecided = await db.read(listing.newest, waiting, None, SHORT_LIST)
+    if glance and glance.flagged:
+        flagged = await db.read(flags.of_exam, exam_id, "open", None, SHORT_LIST)
     if glance and glance.statuses["open"]:
         sitting = await db.read(live.watch, exam_id, now)
     return visit.page(
@@ -61,6 +66,8 @@ async def results_page(visit: Viewer, exam_id: str, asked: Asked, cursor: Typed 
         summary=glance,
         holding=await db.read(holding.of, exam_id, now),
         undecided=undecided,
+        flagged=flagged,
+        fewest_to_screen=FEWEST_PEOPLE,
         live=sitting,
         quiet_minutes=live.QUIET_MINUTES,
         now=now,
