@@ -40,6 +40,7 @@ RULES = [
         rf"GET {API}/(attempts.*|examinees.*|exams/.*/(summary|results|answers|live))",
         {"results"},
     ),
+    (rf"GET {API}/exams/.*/reports.*", {"results"}),
     (rf"\w+ {API}/.*", {"manage"}),
     (r"\w+ /console/(settings.*|examinees/.*/erase|examinees/erased/.*)", ADMINISTRATOR),
     (r"\w+ /console/(account.*|logout)", STAFF),
@@ -48,6 +49,7 @@ RULES = [
     (r"GET /console/attempts/\{attempt_id\}(/record)?", STAFF),
     (r"GET /console/classes/.*/(settings|slips|links.*|inviting/.*)", AUTHORS),
     (r"GET /console/classes.*", STAFF),
+    (r"GET /console/exams/.*/reports(/\{report_id\}(/json)?)?", STAFF),
     (r"\w+ /console/(exams|classes|attempts|banks|calibrations).*", AUTHORS),
 ]
 OPENED_BY_A_SECRET = re.compile(r".*\{(token|open_token|secret)\}.*")

@@ -12,6 +12,7 @@ from cutline.engine.arrays import Flags, Floats, Ints
 from cutline.engine.calibration.views import Curves
 from cutline.engine.reporting import classical, estimates, items, retest
 from cutline.engine.reporting.answers import Answers
+from cutline.engine.reporting.items import ItemResult
 from cutline.engine.simulation.effort import affordable
 from cutline.services.exams.kinds.draws import Draws
 from cutline.services.exams.kinds.finishing_early import FinishingEarly
@@ -42,7 +43,7 @@ class Measured:
     lacking: str = ""
     people: int = 0  # on whom the reliability rests
     cut_off: int = 0  # attempts that it leaves out, as they stopped short of their paper's end
-    items: Sequence[items.ItemResult] = ()
+    items: Sequence[ItemResult] = ()
     item_people: int = 0
     matching: Floats = field(default_factory=lambda: np.zeros(0))  # the first people's scores
 

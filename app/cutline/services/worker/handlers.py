@@ -18,6 +18,7 @@ from cutline.services.exam_admin import (
     standard_marks,
 )
 from cutline.services.exams import designing
+from cutline.services.reporting import making
 from cutline.services.rosters import rosters
 from cutline.services.standards import rounds, studies
 from cutline.services.work import jobs
@@ -52,5 +53,6 @@ HANDLERS: dict[type[jobs.JobRequest], Callable[[Run, Any], BaseModel]] = {
     key_correction.FinishRescoring: key_correction.finish_rescoring,
     bulk_actions.ActOnMany: bulk_actions.act_on_many,
     marking_changes.MarkAgain: marking_changes.mark_again,
+    making.MakeReport: making.make_report,
     jobs.ClearLeftovers: leftovers.clear_leftovers,
 }

@@ -14,7 +14,7 @@ from cutline.web.jobs import run_job
 router = APIRouter(prefix="/exams/{exam_id}/reports", tags=["Results"])
 
 
-@router.post("", status_code=201, responses=refusals(404, 409))
+@router.post("", status_code=201, responses=refusals(404, conflicts="rescoring_unfinished"))
 async def make_report(context: Context, caller: Manager, exam_id: str, days: Days) -> Report:
     """The technical report on the attempts that started on these days. It is kept as it is made."""
     request = MakeReport(exam_id=exam_id, **days.model_dump())

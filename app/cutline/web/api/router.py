@@ -11,6 +11,7 @@ from cutline.web.api import (
     exams,
     items,
     people,
+    reports,
     results,
     reviews,
 )
@@ -30,6 +31,7 @@ router.include_router(classes.router)
 router.include_router(pupils.router)
 router.include_router(access.router)
 router.include_router(results.router)
+router.include_router(reports.router)
 router.include_router(reviews.router)
 router.include_router(examinees.router)
 router.include_router(certificates.router)

@@ -9,8 +9,9 @@ from cutline.web.console.results import (
     examinees,
     many,
     overview,
+    reports,
 )
 
 router = APIRouter()
-for module in (overview, corrections, many, attempt, certificates, examinees):
+for module in (overview, reports, corrections, many, attempt, certificates, examinees):
     router.include_router(module.router)
