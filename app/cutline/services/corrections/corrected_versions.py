@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
@@ -20,8 +21,8 @@ from cutline.items.score import Share, Worth
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.banks import banks, item_versions
-from cutline.services.banks.banks import Listed
 from cutline.services.banks.item_versions import ItemVersion
+from cutline.services.banks.review import approving
 from cutline.services.exam_admin import publishing
 from cutline.services.exams import versions
 from cutline.services.exams.blueprint import Blueprint
@@ -162,10 +163,10 @@ def add_items(conn: Connection, planned: Plan) -> None:
         item_versions.add_version_rows(conn, rows)
 
 
-def store(conn: Connection, planned: Plan, listing_id: str, reason: str, stamp: Stamp) -> None:
+def store(conn: Connection, planned: Plan, reason: str, stamp: Stamp) -> None:
     """From here on, new attempts get the corrected key. The bank must be locked."""
     name = planned.correction.corrected.name
-    _correct_bank(conn, planned, listing_id, stamp)
+    _correct_bank(conn, planned, stamp)
     for version in planned.versions.values():
         successor_id, exam_id = _add_successor(conn, version, name, stamp)
         done = {"item": name, "at": stamp.now, "actor": stamp.actor, "reason": reason}
@@ -248,12 +249,12 @@ def _corrected(
 
 
 def _listed(conn: Connection, bank_id: str, name: str) -> Row:
-    query = select(item_version_table, *bank_items.c["position", "state"]).join(bank_items)
+    query = select(item_version_table).join(bank_items)
     here = banks.listed_in(conn, bank_id), bank_items.c.name == name
     return one(conn, query.where(*here), "item")
 
 
-def _correct_bank(conn: Connection, planned: Plan, listing_id: str, stamp: Stamp) -> None:
+def _correct_bank(conn: Connection, planned: Plan, stamp: Stamp) -> None:
     correction = planned.correction
     row = _listed(conn, correction.bank_id, correction.corrected.name)
     listed = item_versions.version_from_row(row)
@@ -268,9 +269,8 @@ def _correct_bank(conn: Connection, planned: Plan, listing_id: str, stamp: Stamp
         return
     if listed.id not in planned.items:
         item_versions.add_version_rows(conn, [item_versions.version_row(corrected)])
-    entry = banks.listing_row(listing_id, row.position, Listed(corrected, row.state))
-    here = {"listing_id": listing_id, "name": corrected.item.name}
-    conn.execute(bank_items.update().filter_by(**here).values(entry))
+    in_draft = partial(correction.applied_to, stamp=stamp)
+    approving.key_corrected(conn, correction.bank_id, corrected, in_draft, stamp)
     audit.record(conn, stamp, "bank.key_corrected", correction.bank_id, corrected.item.name)
 
 

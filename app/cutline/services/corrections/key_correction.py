@@ -120,12 +120,12 @@ def _plan(conn: Connection, request: CorrectKey, stamp: Stamp) -> Plan:
 
 def _store(conn: Connection, request: CorrectKey, stamp: Stamp) -> Plan:
     """Planned under the bank's lock, so that no version published meanwhile is missed."""
-    bank = banks.lock(conn, exam_service.get(conn, request.exam_id).bank_id)
+    banks.lock(conn, exam_service.get(conn, request.exam_id).bank_id)
     plan = _plan(conn, request, stamp)
     if plan.versions:
         request.check_previewed(digest(plan.versions))
     corrected_versions.add_items(conn, plan)
-    corrected_versions.store(conn, plan, bank.listing_id, request.reason, stamp)
+    corrected_versions.store(conn, plan, request.reason, stamp)
     return plan
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from cutline.db.statements import insert_new
 from cutline.db.tables.attempts import attempts
-from cutline.db.tables.banks import calibrations
+from cutline.db.tables.banks import calibrations, item_notes
 from cutline.db.tables.exams import enrolments
 from cutline.db.tables.reviews import attempt_actions, corrections, notes_to_confirm
 from cutline.db.tables.standards import standards
@@ -100,6 +100,8 @@ def _notes(conn: Connection, but_of: str = "") -> Iterator[Note]:
     for text in conn.scalars(select(corrections.c.reason).distinct()):
         yield note(text)
     yield from map(note, conn.scalars(select(standards.c.candidate).distinct()))
+    comments = select(item_notes.c.text).where(item_notes.c.text != "")
+    yield from map(note, conn.scalars(comments.distinct()))
     reason, on = attempt_actions.c["reason", "attempt_id"]
     theirs = select(attempts.c.id).join(enrolments).where(enrolments.c.examinee_id == but_of)
     written = select(reason, func.max(on)).where(reason.is_not(None), on.not_in(theirs))
@@ -131,6 +133,7 @@ def _rewrite(conn: Connection, old: str, new: str) -> None:
     for reason in (attempt_actions.c.reason, corrections.c.reason):
         conn.execute(reason.table.update().where(reason == old).values(reason=new))
     conn.execute(standards.update().filter_by(candidate=old).values(candidate=new))
+    conn.execute(item_notes.update().filter_by(text=old).values(text=new))
     old_json, new_json = to_json(old).decode(), to_json(new).decode()
     for row in conn.execute(select(*calibrations.c["id", "warnings"])).all():
         if old in row.warnings:

@@ -104,8 +104,8 @@ def _versions(conn: Connection) -> tuple[dict[str, str | None], list[str]]:
     """In one snapshot: the version before each version, and those that banks and studies list."""
     rows = conn.execute(select(*item_versions.c["id", "previous_id"]))
     previous = {row.id: row.previous_id for row in rows}
-    holders = (bank_items.c.version_id, standard_questions.c.version_id)
-    return previous, [each for column in holders for each in conn.scalars(select(column))]
+    holders = (*bank_items.c["version_id", "draft_id"], standard_questions.c.version_id)
+    return previous, [each for column in holders for each in conn.scalars(select(column)) if each]
 
 
 def _exam_version_ids(conn: Connection) -> list[str]:
