@@ -1,0 +1,1 @@
+"""Has a bank changed since it was calibrated?"""
