@@ -96,7 +96,7 @@ def test_only_first_attempts_at_fixed_exams_count_as_real_results(hall, monkeypa
         hall.sit(hall.start(exam, "other"))
     hall.sit(hall.start(fixed, "strong"))
     hall.sit(hall.start(fixed, "weak"), right=False)
-    hall.sit(hall.start(fixed, "weak", retake=True))
+    assert hall.sit(hall.start(fixed, "weak")).attempt.level == "pass"
     slow = hall.answer(hall.start(fixed, "slow"))
     hall.wait(minutes=10)
     hall.attempt(slow)
