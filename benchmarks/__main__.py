@@ -14,6 +14,7 @@ NAMES = (
     "cohort",
     "features",
     "grid",
+    "standards",
 )
 
 for name in sys.argv[1:] or NAMES:

@@ -8,8 +8,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from cutline.db.database import connect
-from cutline.db.schema import migrate
+from benchmarks.grid import new_database
 from tests.support.exams import bank_csv, created, upload_bank
 from tests.support.site import running_site
 
@@ -44,10 +43,6 @@ def run(api: httpx.Client, browser: httpx.Client, questions: int, size: int) -> 
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        url = f"sqlite:///{folder}/cutline.db"
-        with connect(url) as db:
-            migrate(db)
-        with running_site(url) as site:
-            for sizes in SIZES:
-                run(site.api(), site.client(), *sizes)
+    with TemporaryDirectory() as folder, running_site(new_database(folder)) as site:
+        for sizes in SIZES:
+            run(site.api(), site.client(), *sizes)

@@ -49,6 +49,8 @@ RULES = [
     (r"GET /console/attempts/\{attempt_id\}(/record)?", STAFF),
     (r"GET /console/classes/.*/(settings|slips|links.*|inviting/.*)", AUTHORS),
     (r"GET /console/classes.*", STAFF),
+    (r"GET /console/standards/.*/report", STAFF),
+    (r"\w+ /console/standards.*", AUTHORS),
     (r"GET /console/exams/.*/reports(/\{report_id\}(/json)?)?", STAFF),
     (r"\w+ /console/(exams|classes|attempts|banks|calibrations).*", AUTHORS),
 ]

@@ -27,7 +27,7 @@ def needed(hall, exam):
 
 
 def corrected(hall, exam, **marking):
-    hall.do(CorrectKey(exam_id=exam.id, item="Q1", reason="A misprint.", **marking))
+    hall.do(CorrectKey(exam_id=exam.id, item="Q1", reason="A misprint.", preview=False, **marking))
     return hall.db.read(exams.get, exam.id)
 
 

@@ -22,7 +22,8 @@ class AdaptiveChoices(Value):
         (),
         max_length=50,
         description='Totals such as 117, or shares such as "70%", lowest first. For a fixed exam, '
-        "or an adaptive one on a, b, c parameters, where they count over the whole bank.",
+        "or an adaptive one that is pooled or on a, b, c parameters, where they count over the "
+        "whole bank.",
     )
     include_withheld: tuple[str, ...] = Field(
         (), description="Items to use although the calibration found that they work backwards."

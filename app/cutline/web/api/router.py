@@ -14,6 +14,7 @@ from cutline.web.api import (
     reports,
     results,
     reviews,
+    standards,
 )
 from cutline.web.api.classes import classes, pupils
 from cutline.web.api.integrations import outbox, platforms, webhooks
@@ -26,6 +27,7 @@ router.include_router(banks.router)
 router.include_router(calibrations.router)
 router.include_router(designs.router)
 router.include_router(exams.router)
+router.include_router(standards.router)
 router.include_router(people.router)
 router.include_router(classes.router)
 router.include_router(pupils.router)
