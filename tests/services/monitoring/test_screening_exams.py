@@ -1,0 +1,123 @@
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from sqlalchemy import select
+
+from cutline.db.tables.attempts import attempts, results
+from cutline.db.tables.outbox import outbox
+from cutline.services.attempts.free import revising
+from cutline.services.attempts.replies import Answers
+from cutline.services.corrections import actions
+from cutline.services.erasure import notes
+from cutline.services.erasure.erasure import EraseExaminee
+from cutline.services.exam_admin import overview
+from cutline.services.monitoring.screening import flags, reading, screenings
+from cutline.services.monitoring.screening.screenings import ScreenExam
+from cutline.services.results import listing, summary
+from cutline.services.worker.worker import run_next
+from tests.support.cohorts import sit, sit_with_a_copier
+from tests.support.sitting import refusing
+
+EVERY_FLAG = {("person-0", "similar_answers"), ("person-1", "similar_answers"), ("person-2", "fast")}
+
+
+@pytest.fixture
+def exam(db):
+    return sit_with_a_copier(db)
+
+
+def raised(hall, exam, state=None):
+    found = hall.db.read(flags.of_exam, exam.id, state).rows
+    return {(flag.attempt.examinee, flag.kind): flag for flag in found}
+
+
+def sitting_of(hall, exam):
+    closed = hall.db.read(reading.closed_attempts, exam.id, None, None, 100)
+    return reading.sitting_of(hall.db, closed, None)
+
+
+def test_a_flag_waits_in_the_queue_until_it_is_cleared_or_its_attempt_is_void(hall, exam):
+    def stored(conn):
+        return [sorted(map(repr, conn.execute(select(t)))) for t in (attempts, results, outbox)]
+
+    def waiting():
+        listed = hall.db.read(listing.newest, listing.AttemptFilter(flagged=True)).rows
+        counts = hall.db.read(overview.counts)[exam.id], hall.db.read(summary.summarise, exam.id)
+        assert [each.flagged for each in counts] == [len(listed)] * 2
+        return {attempt.examinee for attempt in listed}
+
+    before = hall.db.read(stored)
+    assert hall.do(ScreenExam(exam_id=exam.id)).found == 3
+    found = raised(hall, exam)
+    assert found.keys() == EVERY_FLAG
+    assert found["person-1", "similar_answers"].other_attempt.examinee == "person-0"
+    assert waiting() == {"person-0", "person-1", "person-2"}
+
+    clearing = flags.clear, found["person-2", "fast"].id, flags.Clear(note="Watched."), hall.stamp
+    cleared = hall.db.write(*clearing)
+    with refusing("already_cleared"):
+        hall.db.write(*clearing)
+    hall.do(ScreenExam(exam_id=exam.id))
+    assert raised(hall, exam) == found | {("person-2", "fast"): cleared}
+    assert hall.db.read(stored) == before
+
+    copier = found["person-1", "similar_answers"].attempt.id
+    hall.db.write(actions.void, copier, actions.Void(reason="Copied."), hall.stamp)
+    assert hall.do(ScreenExam(exam_id=exam.id)).attempts == 11
+    assert waiting() == {"person-0"}
+    hall.db.write(actions.reopen, copier, actions.Reopen(reason="A mistake."), hall.stamp)
+    assert waiting() == {"person-0", "person-1"}
+
+
+def test_erasure_takes_their_flags_and_their_place_in_anothers(hall, exam):
+    hall.do(ScreenExam(exam_id=exam.id))
+    found = raised(hall, exam)
+    note = flags.Clear(note="Sat behind person-1.")
+    hall.db.write(flags.clear, found["person-2", "fast"].id, note, hall.stamp)
+    hall.do(EraseExaminee(examinee_id=found["person-1", "similar_answers"].attempt.examinee_id))
+    (waiting,) = hall.db.read(notes.waiting)
+    hall.db.write(notes.confirm_one, waiting.id, waiting.suggestion, hall.stamp)
+    for _ in range(2):
+        left = raised(hall, exam)
+        assert left.keys() == EVERY_FLAG - {("person-1", "similar_answers")}
+        assert left["person-0", "similar_answers"].other_attempt is None
+        assert "person-1" not in repr(left)
+        hall.do(ScreenExam(exam_id=exam.id))
+
+
+def test_a_large_sitting_is_screened_once_when_it_closes_and_a_class_never(hall, exam, monkeypatch):
+    def due():
+        return hall.db.read(screenings.due, hall.now)
+
+    hall.close(exam)
+    assert due() == []
+    monkeypatch.setattr(screenings, "BY_ITSELF_FROM", 12)
+    assert due() == [exam.id]
+    assert hall.db.read(screenings.due, hall.now + timedelta(days=8)) == []
+    for _ in range(2):
+        hall.db.write(screenings.screen_soon, exam.id, hall.now)
+    assert [run_next(hall.db, lambda: hall.now) for _ in range(2)] == [True, False]
+    assert (due(), raised(hall, exam).keys()) == ([], EVERY_FLAG)
+    with refusing("too_little_data", "at least 10 people"):
+        hall.do(ScreenExam(exam_id=exam.id, since=hall.now))
+
+
+def test_a_retake_is_the_same_person_and_its_old_questions_have_no_time(hall):
+    exam = hall.fixed(delivery={"max_attempts": 2})
+    for examinee in ("ada", "bo", "ada"):
+        sit(hall, exam, examinee, [0, 1, 2, 3], [5, 6, 7, 8])
+    hall.answer(hall.start(exam, "still sitting"))
+    sitting = sitting_of(hall, exam)
+    assert sitting.owner.tolist() == [0, 1, 0]
+    assert np.bincount(sitting.sheet, sitting.seconds).tolist() == [26, 26, 0]
+    assert len(set(zip(sitting.item, sitting.answer, strict=True))) == 4
+
+
+def test_typed_answers_are_the_same_whatever_their_case_and_a_blank_is_none(hall):
+    bank = "item,question,answer\nQ1,Capital of Italy?,Rome|Roma"
+    exam = hall.fixed(bank, cut_scores=[1])
+    for number, typed in enumerate(["Rome", "Roma", "Milan", " milan", "Turin", None]):
+        hall.wait(seconds=1)
+        hall.reply(hall.start(exam, f"p{number}"), Answers({"Q1": typed}))
+    assert sitting_of(hall, exam).answer.tolist() == [0, 0, 1, 1, 2]
