@@ -60,7 +60,9 @@ def main() -> None:
         + [honest(kind, items, people, heavy) for people in sizes]
         for (kind, items), heavy in product(EXAMS, (False, True))
     ]
-    print_table("Honest people flagged, by sitting size", ["Exam", "Speeds", *map(str, sizes)], rows)
+    print_table(
+        "Honest people flagged, by sitting size", ["Exam", "Speeds", *map(str, sizes)], rows
+    )
     paces = (1, 3, 5, 10)
     rows = [
         [kind, str(people), *(caught(kind, items, people, quicker) for quicker in paces)]

@@ -6,7 +6,6 @@ from sqlalchemy import select
 
 from cutline.db.tables.attempts import attempts, results
 from cutline.db.tables.outbox import outbox
-from cutline.services.attempts.free import revising
 from cutline.services.attempts.replies import Answers
 from cutline.services.corrections import actions
 from cutline.services.erasure import notes
@@ -19,7 +18,11 @@ from cutline.services.worker.worker import run_next
 from tests.support.cohorts import sit, sit_with_a_copier
 from tests.support.sitting import refusing
 
-EVERY_FLAG = {("person-0", "similar_answers"), ("person-1", "similar_answers"), ("person-2", "fast")}
+EVERY_FLAG = {
+    ("person-0", "similar_answers"),
+    ("person-1", "similar_answers"),
+    ("person-2", "fast"),
+}
 
 
 @pytest.fixture

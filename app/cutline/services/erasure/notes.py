@@ -13,6 +13,7 @@ from cutline.db.tables.attempts import attempts
 from cutline.db.tables.banks import calibrations, item_notes
 from cutline.db.tables.exams import enrolments
 from cutline.db.tables.reviews import attempt_actions, corrections, notes_to_confirm
+from cutline.db.tables.screening import flags
 from cutline.db.tables.standards import standards
 from cutline.db.tables.work import jobs
 from cutline.errors import NotFound
@@ -102,11 +103,11 @@ def _notes(conn: Connection, but_of: str = "") -> Iterator[Note]:
     yield from map(note, conn.scalars(select(standards.c.candidate).distinct()))
     comments = select(item_notes.c.text).where(item_notes.c.text != "")
     yield from map(note, conn.scalars(comments.distinct()))
-    reason, on = attempt_actions.c["reason", "attempt_id"]
     theirs = select(attempts.c.id).join(enrolments).where(enrolments.c.examinee_id == but_of)
-    written = select(reason, func.max(on)).where(reason.is_not(None), on.not_in(theirs))
-    for text, attempt_id in conn.execute(written.group_by(reason).order_by(reason)):
-        yield note(text, attempt_id)
+    for reason, on in (attempt_actions.c["reason", "attempt_id"], flags.c["note", "attempt_id"]):
+        written = select(reason, func.max(on)).where(reason.is_not(None), on.not_in(theirs))
+        for text, attempt_id in conn.execute(written.group_by(reason).order_by(reason)):
+            yield note(text, attempt_id)
     for calibration_id, warnings in conn.execute(select(*calibrations.c["id", "warnings"])):
         yield from (note(text, calibration_id=calibration_id) for text in warnings)
 
@@ -134,6 +135,7 @@ def _rewrite(conn: Connection, old: str, new: str) -> None:
         conn.execute(reason.table.update().where(reason == old).values(reason=new))
     conn.execute(standards.update().filter_by(candidate=old).values(candidate=new))
     conn.execute(item_notes.update().filter_by(text=old).values(text=new))
+    conn.execute(flags.update().filter_by(note=old).values(note=new))
     old_json, new_json = to_json(old).decode(), to_json(new).decode()
     for row in conn.execute(select(*calibrations.c["id", "warnings"])).all():
         if old in row.warnings:

@@ -10,8 +10,9 @@ from cutline.web.console.results import (
     many,
     overview,
     reports,
+    screening,
 )
 
 router = APIRouter()
-for module in (overview, reports, corrections, many, attempt, certificates, examinees):
+for module in (overview, screening, reports, corrections, many, attempt, certificates, examinees):
     router.include_router(module.router)
