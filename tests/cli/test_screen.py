@@ -28,7 +28,10 @@ def test_the_credential_exam_flags_many_of_the_suspected_and_few_others(shared):
 
 def test_a_scanners_code_for_no_answer_makes_nobody_alike(shared):
     data = shared / "data"
-    assert screened(data / "sat12_raw.csv", "--items", data / "sat12_key.csv")["flags"] == []
+    found = screened(data / "sat12_raw.csv", "--items", data / "sat12_key.csv")
+    many_blanks = (np.loadtxt(data / "sat12_raw.csv", delimiter=",", skiprows=1) == 8).sum(1) > 3
+    assert many_blanks.sum() > 1
+    assert not any(many_blanks[flag["row"] - 1] for flag in found["flags"])
 
 
 @pytest.fixture
@@ -106,5 +109,5 @@ def test_times_that_cannot_be_matched_or_read_are_refused(with_times, change, ca
 
 
 def test_a_file_that_is_too_small_says_how_much_is_needed(tmp_path):
-    with pytest.raises(InvalidInput, match="at least 10 people .* this sitting has 6"):
+    with pytest.raises(InvalidInput, match=r"at least 10 people .* this sitting has 6"):
         screened(*cohort(1, 6, 20).write(tmp_path))

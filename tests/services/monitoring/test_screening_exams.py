@@ -6,6 +6,8 @@ from sqlalchemy import select
 
 from cutline.db.tables.attempts import attempts, results
 from cutline.db.tables.outbox import outbox
+from cutline.services.attempts import store
+from cutline.services.attempts.free import revising
 from cutline.services.attempts.replies import Answers
 from cutline.services.corrections import actions
 from cutline.services.erasure import notes
@@ -16,6 +18,7 @@ from cutline.services.monitoring.screening.screenings import ScreenExam
 from cutline.services.results import listing, summary
 from cutline.services.worker.worker import run_next
 from tests.support.cohorts import sit, sit_with_a_copier
+from tests.support.databases import on_both_databases
 from tests.support.sitting import refusing
 
 EVERY_FLAG = {
@@ -40,6 +43,7 @@ def sitting_of(hall, exam):
     return reading.sitting_of(hall.db, closed, None)
 
 
+@on_both_databases
 def test_a_flag_waits_in_the_queue_until_it_is_cleared_or_its_attempt_is_void(hall, exam):
     def stored(conn):
         return [sorted(map(repr, conn.execute(select(t)))) for t in (attempts, results, outbox)]
@@ -124,3 +128,15 @@ def test_typed_answers_are_the_same_whatever_their_case_and_a_blank_is_none(hall
         hall.wait(seconds=1)
         hall.reply(hall.start(exam, f"p{number}"), Answers({"Q1": typed}))
     assert sitting_of(hall, exam).answer.tolist() == [0, 0, 1, 1, 2]
+
+
+def test_with_free_navigation_a_question_takes_the_time_of_all_its_visits(hall):
+    view = hall.start(hall.fixed(delivery={"navigation": "free"}))
+    for number, seconds in ((1, 5), (2, 7), (1, 4)):
+        hall.wait(seconds=seconds)
+        attempt = hall.db.read(store.get, view.attempt.id)
+        (shown,) = hall.steps(view)[number - 1].shown.items
+        hall.db.write(revising.answer, attempt, number, Answers({shown.name: "1"}), hall.now)
+    hall.db.write(revising.submit, view.attempt.id, hall.now)
+    closed = hall.db.read(reading.closed_attempts, view.attempt.exam_id, None, None, 1)
+    assert reading.sitting_of(hall.db, closed, None).seconds.tolist() == [9, 7]

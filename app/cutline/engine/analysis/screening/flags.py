@@ -65,9 +65,9 @@ def screen(sitting: Sitting, progress: Progress | None = None) -> Screened:
 
 def chance_in_words(usual: float, most: float) -> str:
     def amount(flags: float) -> str:
-        if flags < 0.75:
-            return f"one flag in {round(1 / flags)} such sittings" if flags < 0.6 else "one flag"
-        return counted(round(flags), "flag")
+        if flags < 0.6:
+            return f"one flag in {round(1 / flags)} such sittings"
+        return "one flag" if flags < 1.5 else f"{flags:,.0f} flags"
 
     words = f"If everyone were honest, chance alone would give about {amount(usual)}"
     if amount(most) == amount(usual):
