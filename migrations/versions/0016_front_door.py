@@ -8,6 +8,9 @@ down_revision = "0015"
 
 
 def upgrade() -> None:
+    op.add_column(
+        "enrolments", sa.Column("extra_plays", sa.Integer(), nullable=False, server_default="0")
+    )
     op.create_table(
         "arrivals",
         sa.Column("enrolment_id", sa.Text(), nullable=False),

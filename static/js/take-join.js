@@ -2,11 +2,12 @@
 // after a reload too. The secret opens nothing without those details.
 
 const field = document.querySelector("[name=tab_secret]");
+field.value = field.form.elements.form_secret.value;
 try {
-  field.value = sessionStorage.getItem("cutline-tab") ?? field.form.elements.form_secret.value;
+  field.value = sessionStorage.getItem("cutline-tab") ?? field.value;
   sessionStorage.setItem("cutline-tab", field.value);
 } catch {
-  // A frame may be denied storage. Its place in the tab's history still has a state of its own.
-  field.value = history.state?.secret ?? field.form.elements.form_secret.value;
-  history.replaceState({ secret: field.value }, "");
+  // Where Chrome blocks third-party cookies it denies a frame storage, but allows this kind.
+  field.value = document.cookie.match(/\bcutline_tab=([\w-]+)/)?.[1] ?? field.value;
+  document.cookie = `cutline_tab=${field.value}; Path=${location.pathname}; Secure; SameSite=None; Partitioned`;
 }

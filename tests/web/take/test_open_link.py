@@ -1,9 +1,9 @@
 import pytest
 
-from cutline.web.take import open_link
+from cutline.web.take import numbers, open_link
 from tests.support.databases import on_both_databases
 from tests.support.exams import fixed_exam, start
-from tests.support.taking import heading, send, sum_option, words
+from tests.support.taking import finish, heading, send, sum_option, tree, words
 
 CODE = "KMPT-7R4X"
 
@@ -92,3 +92,46 @@ def test_there_is_no_open_link_without_an_access_code(api, client):
     link = f"/open/{fixed_exam(api)['open_token']}"
     assert client.get(link).status_code == 404
     assert client.post(link, data={"name": "A", "code": ""}).status_code == 404
+
+
+def test_a_public_link_asks_what_staff_chose_and_says_when_it_is_full(site, api, client):
+    asks = {"ask_name": "no", "ask_email": "required", "consent": "<b>Write to me</b>"}
+    exam = fixed_exam(api, delivery={"public": True, "joins_per_day": 1} | asks)
+    form = client.get(api.get(f"/exams/{exam['id']}/open-link").json()["url"])
+    typed = {"name": "Unasked", "email": "a@example.org"}
+    wrong = words(send(client, form, {"email": "a@example"}), "//*[@autofocus]")
+    assert "Enter an email address" in wrong and "Tick the box" in wrong
+    api.patch(f"/exams/{exam['id']}", json={"delivery": {"consent": "<b>Call me</b>"}})
+    form = send(
+        client, form, typed | {"consent": tree(form).get_element_by_id("consent").get("value")}
+    )
+    assert "wording has changed" in words(form) and "<b>Call me</b>" in words(form)
+    typed["consent"] = tree(form).get_element_by_id("consent").get("value")
+    finish(client, send(client, send(client, form, typed)))
+    [person] = api.get(f"/exams/{exam['id']}/people").json()["data"]
+    assert (person["name"], person["email"]) == (None, "a@example.org")
+    assert "a@example.org" in words(site.staff().get(f"/console/exams/{exam['id']}/results"))
+    full = send(client, form, typed | {"email": "b@example.org"})
+    assert (full.status_code, "Too many people" in words(full)) == (429, True)
+
+
+def test_only_the_link_and_its_attempts_can_be_framed_and_only_by_the_chosen_sites(api, client):
+    def ancestors(page):
+        return page.headers["content-security-policy"].partition("frame-ancestors ")[2]
+
+    exam, link = open_exam(api)
+    assert ancestors(client.get(link)) == "'none'"
+    path, origin = f"/exams/{exam['id']}", "https://school.example"
+    api.patch(path, json={"title": '"><b>', "delivery": {"frame_origins": [origin.upper() + "/"]}})
+    ready = join(client, link)
+    assert {ancestors(each) for each in (ready, join(client, link, code="wrong"))} == {origin}
+    assert ancestors(client.get(start(api, exam)["url"])) == "'none'"
+    assert "<b>" not in api.get(f"{path}/open-link").json()["snippet"]
+    api.patch(path, json={"delivery": {"frame_origins": []}})
+    assert ancestors(client.get(ready.url)) == "'none'"
+
+
+def test_reading_numbers_is_limited_for_each_address(client, monkeypatch):
+    monkeypatch.setattr(numbers, "READINGS_PER_ADDRESS", "2/minute")
+    sent = [client.post("/number-reading", data={"typed": "1"}) for _ in range(3)]
+    assert [each.status_code for each in sent] == [200, 200, 429]

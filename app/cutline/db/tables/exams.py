@@ -70,6 +70,7 @@ enrolments = Table(
     Column("placement", SafeText, nullable=False),
     Column("extra_minutes", Integer, nullable=False, default=0),
     Column("extra_attempts", Integer, nullable=False, default=0),
+    Column("extra_plays", Integer, nullable=False, server_default="0"),
     # The attempt that follows this many is free of the waiting period and the rule on passes.
     Column("waived_after", Integer),
     Column("resume_code", SafeText, unique=True),  # for someone who came by the open link

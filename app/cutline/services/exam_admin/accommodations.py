@@ -1,4 +1,4 @@
-"""Extra time, extra attempts and an exception to the rules on retakes, for one person."""
+"""Extra time, attempts and plays, and an exception to the rules on retakes, for one person."""
 
 from datetime import timedelta
 from typing import Annotated
@@ -26,6 +26,9 @@ class Accommodations(Value):
 
     extra_minutes: ExtraMinutes | None = None
     extra_attempts: ExtraAttempts | None = None
+    extra_plays: int | None = Field(
+        None, ge=0, le=100, description="Added to the exam's limit on plays of each recording."
+    )
     retake_waived: bool | None = Field(
         None, description="Frees their next attempt from the waiting period and the rule on passes."
     )
@@ -52,6 +55,15 @@ def set_accommodations(
     )
     detail = f"enrolment {enrolment_id}: {minutes} extra minutes, {retakes} extra attempts"
     audit.record(conn, stamp, "exam.accommodations_set", before.exam_id, detail)
+
+
+def set_extra_plays(conn: Connection, enrolment_id: str, plays: int, stamp: Stamp) -> None:
+    this = enrolments.c.id == enrolment_id
+    before = one(conn, locked(select(enrolments).where(this)), "enrolment")
+    if plays != before.extra_plays:
+        conn.execute(enrolments.update().where(this).values(extra_plays=plays))
+        detail = f"enrolment {enrolment_id}: {plays} extra plays"
+        audit.record(conn, stamp, "exam.accommodations_set", before.exam_id, detail)
 
 
 def waive_retake_rules(conn: Connection, enrolment_id: str, waived: bool, stamp: Stamp) -> None:

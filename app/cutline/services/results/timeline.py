@@ -15,6 +15,8 @@ from cutline.engine import NOT_GIVEN, Procedure, Responses, classify_sheets
 from cutline.items.score import Total
 from cutline.services.attempts import store
 from cutline.services.attempts.free import changes
+from cutline.services.attempts.listening import plays
+from cutline.services.attempts.listening.plays import Play
 from cutline.services.attempts.model import Attempt, Bookmarks, Change, Step
 from cutline.services.exams.kinds.kind import Outcome
 from cutline.services.results import history
@@ -71,6 +73,7 @@ class TimelineItem(Value):
         [], description="With `free` navigation, each answer that it has had, oldest first."
     )
     flagged: bool = Field(False, description="The examinee marked it to come back to.")
+    plays: list[Play] = Field([], description="Of its recordings, where the exam limits them.")
 
 
 class Timeline(Value):
@@ -117,6 +120,8 @@ def timeline_of(conn: Connection, attempt: Attempt, *, with_keys: bool) -> Timel
     ]
     if attempt.navigation == "free":
         items = _with_changes(conn, attempt, given, items, with_keys)
+    if played := plays.history(conn, attempt.id):
+        items = [_with_plays(e, item, played) for e, item in zip(given, items, strict=True)]
     steps = store.steps(conn, attempt.id)
     found = supported(conn, attempt, steps)
     topics = topic_scores(conn, attempt, given)
@@ -153,6 +158,11 @@ def _with_changes(
         )
         for entry, item in zip(given, items, strict=True)
     ]
+
+
+def _with_plays(entry: Entry, item: TimelineItem, played: dict[int, list[Play]]) -> TimelineItem:
+    own = [play for play in played.get(item.step, ()) if play.recording in entry.item.media]
+    return item.model_copy(update={"plays": own})
 
 
 def _given(entry: Entry, change: Change, with_keys: bool) -> GivenAnswer:

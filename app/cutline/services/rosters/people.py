@@ -22,6 +22,7 @@ from cutline.services.attempts.model import Status
 from cutline.services.exam_admin.accommodations import (
     Accommodations,
     set_accommodations,
+    set_extra_plays,
     waive_retake_rules,
 )
 from cutline.services.exam_admin.archiving import forget_unplaced
@@ -43,6 +44,7 @@ class Enrolment(Value):
     invited: bool = Field(description="False for someone who came by the open link or an LMS.")
     extra_minutes: int
     extra_attempts: int
+    extra_plays: int
     retake_waived: bool = Field(description="Whether their next attempt is free of retake rules.")
     attempts_used: int
     attempts_left: int
@@ -59,6 +61,7 @@ class Place(Enrolment):
 _ENROLLED = (
     select(
         *enrolments.c["id", "examinee_id", "extra_minutes", "extra_attempts", "waived_after"],
+        enrolments.c.extra_plays,
         examinees.c.identifier.label("examinee"),
         examinees.c.group_name.label("group"),
         *examinees.c["name", "email", "verified"],
@@ -118,6 +121,8 @@ def accommodate(
 ) -> Place:
     get(conn, exam_id, enrolment_id)
     set_accommodations(conn, enrolment_id, given.extra_minutes, given.extra_attempts, stamp)
+    if given.extra_plays is not None:
+        set_extra_plays(conn, enrolment_id, given.extra_plays, stamp)
     if given.retake_waived is not None:
         waive_retake_rules(conn, enrolment_id, given.retake_waived, stamp)
     return get(conn, exam_id, enrolment_id)

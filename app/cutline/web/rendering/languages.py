@@ -23,6 +23,7 @@ from cutline.services.exams.delivery import Language
 from cutline.web.rendering.item_html import direction_of, with_wrapping_formulas
 from cutline.web.rendering.pages import new_environment
 from cutline.web.rendering.parts import filled_with, fit_a_menu, menu_lists, words_around_gaps
+from cutline.web.rendering.sound import with_players
 
 LANGUAGES: tuple[Language, ...] = get_args(Language)
 SOURCE_LANGUAGE: Language = "en"
@@ -57,6 +58,7 @@ def _environment(language: Language) -> Environment:
         "fit_a_menu": fit_a_menu,
         "menu_lists": menu_lists,
         "filled_with": filled_with,
+        "with_players": with_players,
         "words_around_gaps": words_around_gaps,
     }
     return environment

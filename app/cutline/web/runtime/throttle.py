@@ -18,6 +18,11 @@ class Throttle:
     def __init__(self) -> None:
         self._limiter = MovingWindowRateLimiter(MemoryStorage())
 
+    def count(self, limit: str, *who: str) -> None:
+        """Count every request, where there is no right or wrong one."""
+        if not self._limiter.hit(parse(limit), *who):
+            raise TooManyRequests("There have been too many requests. Wait a minute.")
+
     @contextmanager
     def until_right(self, limit: str, *who: str) -> Iterator[None]:
         """Count a try before it is checked, so many at once gain nothing. Success resets it."""

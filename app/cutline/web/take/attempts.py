@@ -17,7 +17,6 @@ from cutline.services.attempts.free import pages
 from cutline.services.attempts.model import AttemptView
 from cutline.services.attempts.submissions import Event, FreePage, Receipt, Submission
 from cutline.web.context import runtime_of
-from cutline.web.media import media_response
 from cutline.web.take.routing import ExamineeRoute, form_of
 from cutline.web.take.screens import address, screen, seconds_left
 
@@ -112,12 +111,6 @@ async def read_clock(request: Request, token: str) -> Response:
     return JSONResponse(
         {"status": attempt.seen_status(now), "seconds_left": seconds_left(attempt, now)}
     )
-
-
-@router.get("/media/{digest}")
-async def read_media(request: Request, token: str, digest: str) -> Response:
-    file = await runtime_of(request).db.read(views.media, token, digest)
-    return media_response(request, file)
 
 
 async def _next_page(

@@ -9,6 +9,7 @@ from cutline.errors import Conflict
 from cutline.services.attempts import unsent
 from cutline.services.attempts.entry import starting
 from cutline.services.attempts.free import as_sent, pages
+from cutline.services.attempts.listening import plays, sound
 from cutline.services.attempts.model import Attempt, AttemptView
 from cutline.services.attempts.submissions import Receipt, Submission
 from cutline.services.certificates import issuing
@@ -17,11 +18,14 @@ from cutline.services.results import feedback
 from cutline.web.attempts import up_to_date
 from cutline.web.context import Runtime
 from cutline.web.rendering.languages import render
+from cutline.web.rendering.sound import tone_url
 from cutline.web.runtime.headers import content_policy
 
 Window = Literal["open", "early", "late"]
 
 _STATUSES = {"already_answered": 409, "wrong_step": 409, "too_late": 409}
+# The sound check's tone is in its page, and a counted recording is fetched whole before it plays.
+_SOUNDS = "media-src 'self' data: blob:; "
 
 
 def address(view: AttemptView) -> str:
@@ -83,6 +87,9 @@ async def screen(
         if attempt.status == "ready":
             template = "start"
             values["minutes"] = _minutes_from_start(attempt, now)
+            heard = await context.db.read_autocommit(sound.has_sound, attempt.version.id)
+            values["tone"] = tone_url() if heard else None
+            values["plays"] = heard and await context.db.read_autocommit(plays.allowed, attempt)
             values["attempts_left"] = await context.db.read_autocommit(
                 starting.attempts_left, attempt.enrolment_id
             )
@@ -95,11 +102,14 @@ async def screen(
             values["certified"] = await context.db.read_autocommit(issuing.offered, attempt, now)
             values["status"] = attempt.seen_status(now)
 
+    if view.step and attempt.delivery.max_plays and any(e.item.media for e in view.step.items):
+        values["playing"] = await context.db.read(plays.of_step, attempt, view.step.number)
+
     link = f"/take/{attempt.token}"
     values |= {"attempt": attempt, "title": attempt.title, "event": receipt.event}
     values |= {"link": link, "media": f"{link}/media/", "address": address(view)}
     return HTMLResponse(
         render(attempt.delivery.language, f"take/{template}.html", values),
         422 if receipt.faults else _STATUSES.get(receipt.event or "", 200),
-        {"Content-Security-Policy": content_policy(attempt.frame_origins)},
+        {"Content-Security-Policy": _SOUNDS + content_policy(attempt.frame_origins)},
     )

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from cutline.errors import InvalidInput
 from cutline.items.numbers import readings
+from cutline.services.attempts.listening import sound
 from cutline.services.exam_admin import archiving, overview, releasing, settings
 from cutline.services.exam_admin.releasing import Releasing
 from cutline.services.exam_admin.settings import ExamChanges
@@ -205,6 +206,7 @@ async def _settings_page(visit: Visit, exam: Exam, form: Form) -> Response:
         form=form,
         exam=exam,
         has_results=await visit.db.read(archiving.has_results, exam.id),
+        has_sound=await visit.db.read(sound.has_sound, exam.version_id),
         stored=_form_of(exam),
         time_zones=list(dict.fromkeys(["UTC", *_time_zones(), exam.delivery.time_zone])),
         counts=(await visit.db.read(overview.counts, [exam.id]))[exam.id],

@@ -1,0 +1,1 @@
+"""Sounds and films in an attempt."""
