@@ -14,6 +14,7 @@ NAMES = (
     "cohort",
     "features",
     "grid",
+    "screening",
     "standards",
 )
 
