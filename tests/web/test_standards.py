@@ -49,7 +49,8 @@ def test_a_study_runs_from_the_first_rating_to_the_exam(site, api, study):
     second = shown(browser.get(f"{link}/1"))
     assert "61%, 61%, 61%" in second and "0 of the 30 needed" in second
     assert "Panellist 1" not in second + shown(stale)
-    assert "You have finished round 2" in shown(fill(stale, "round").send(browser))
+    handing_in = fill(browser.get(f"{link}/2"), "round", go="finish")
+    assert "You have finished round 2" in shown(handing_in.send(browser))
     rate_all(api, path, members[1:], 2, hand_in=True)
     assert api.post(f"{path}/rounds/2/close").json()["rounds"][1]["pass_mark"]["value"] == 8
     assert "What is" not in browser.get(f"{link}/1").text
@@ -63,8 +64,8 @@ def test_a_study_runs_from_the_first_rating_to_the_exam(site, api, study):
 def test_a_link_opens_the_files_of_its_own_questions_until_it_is_revoked(site, api):
     digest = created(api.post("/media", files={"file": ("dot.svg", PICTURE)}))["digest"]
     bank_id = upload_bank(api, bank_csv(1, calibrated=False))["id"]
-    item = {"item": "Dot", "question": f"What is ![this](media:{digest})?", "answer": "a dot"}
-    created(api.post(f"/banks/{bank_id}/items", json=item | {"status": "approved"}))
+    item = {"item": "Dot", "question": f'<img src="media/{digest}" alt="It">', "answer": "a dot"}
+    created(api.post(f"/banks/{bank_id}/items", json=item | {"format": "html", "status": "approved"}))
     (path, members), browser = begin(api, bank_id), site.client()
     address = re.search(rf'src="([^"]*{digest})"', browser.get(f"{members[0]['url']}/1").text)[1]
     assert browser.get(address).status_code == 200

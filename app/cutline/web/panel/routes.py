@@ -18,6 +18,7 @@ from cutline.web.rendering.pages import page
 router = APIRouter(prefix="/panel/{token}", include_in_schema=False)
 
 Number = Annotated[int, Path(ge=1, le=10_000)]
+_NO_NEWS: dict[str, object] = {"refusal": None, "unfinished": None, "unsaved": {}, "faults": {}, "typed": {}}
 
 
 @router.get("")
@@ -41,8 +42,10 @@ async def show_media(
 async def hand_in(request: Request, context: Context, token: str) -> Response:
     try:
         await context.db.write(rating.hand_in_by_link, token, _round(await _fields(request)))
-    except (RoundClosed, InvalidInput) as error:
+    except RoundClosed as error:
         return await _page(context, token, None, 409, refusal=error.message)
+    except InvalidInput as error:
+        return await _page(context, token, None, 422, unfinished=error.message)
     except NotFound:
         return _unknown()
     return RedirectResponse(f"/panel/{token}", 303)
@@ -66,7 +69,8 @@ async def save(request: Request, context: Context, token: str, number: Number) -
     if faults:
         refused = {n: typed[n] for n in faults}
         return await _page(context, token, number, 422, faults=faults, typed=refused)
-    onward = fields.get("go", "")
+    if (onward := fields.get("go", "")) == "finish":
+        return await hand_in(request, context, token)
     return RedirectResponse(
         f"/panel/{token}/{onward}"
         if re.fullmatch("[1-9][0-9]{0,3}", onward)
@@ -100,9 +104,8 @@ async def _page(
         sheet = await context.db.read(sheets.read, token, number)
     except NotFound:
         return _unknown()
-    blank: dict[str, object] = {"refusal": None, "unsaved": {}, "faults": {}, "typed": {}}
     template = "panel/questions.html" if sheet.shown else "panel/start.html"
-    return page(template, status=status, headers=None, sheet=sheet, **blank | values)
+    return page(template, status=status, headers=None, sheet=sheet, **_NO_NEWS | values)
 
 
 def _unknown() -> Response:
