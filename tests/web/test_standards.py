@@ -65,7 +65,9 @@ def test_a_link_opens_the_files_of_its_own_questions_until_it_is_revoked(site, a
     digest = created(api.post("/media", files={"file": ("dot.svg", PICTURE)}))["digest"]
     bank_id = upload_bank(api, bank_csv(1, calibrated=False))["id"]
     item = {"item": "Dot", "question": f'<img src="media/{digest}" alt="It">', "answer": "a dot"}
-    created(api.post(f"/banks/{bank_id}/items", json=item | {"format": "html", "status": "approved"}))
+    created(
+        api.post(f"/banks/{bank_id}/items", json=item | {"format": "html", "status": "approved"})
+    )
     (path, members), browser = begin(api, bank_id), site.client()
     address = re.search(rf'src="([^"]*{digest})"', browser.get(f"{members[0]['url']}/1").text)[1]
     assert browser.get(address).status_code == 200

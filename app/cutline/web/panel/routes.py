@@ -18,7 +18,13 @@ from cutline.web.rendering.pages import page
 router = APIRouter(prefix="/panel/{token}", include_in_schema=False)
 
 Number = Annotated[int, Path(ge=1, le=10_000)]
-_NO_NEWS: dict[str, object] = {"refusal": None, "unfinished": None, "unsaved": {}, "faults": {}, "typed": {}}
+_NO_NEWS: dict[str, object] = {
+    "refusal": None,
+    "unfinished": None,
+    "unsaved": {},
+    "faults": {},
+    "typed": {},
+}
 
 
 @router.get("")
