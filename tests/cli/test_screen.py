@@ -6,6 +6,8 @@ from typer.testing import CliRunner
 
 from cutline.cli.main import app
 from cutline.errors import InvalidInput
+from cutline.formats.responses.read import read_responses
+from cutline.formats.responses.seconds import read_seconds
 from tests.support.cohorts import cohort
 
 
@@ -111,3 +113,9 @@ def test_times_that_cannot_be_matched_or_read_are_refused(with_times, change, ca
 def test_a_file_that_is_too_small_says_how_much_is_needed(tmp_path):
     with pytest.raises(InvalidInput, match=r"at least 10 people .* this sitting has 6"):
         screened(*cohort(1, 6, 20).write(tmp_path))
+
+
+def test_times_with_no_ids_go_by_position_even_where_the_answers_ids_are_numbers():
+    answers = read_responses(b"id,Q1\n2,1\n3,0\n1,1", "answers.csv").responses
+    for times in (b"Q1\n20\n30\n10", b"id,Q1\n1,10\n2,20\n3,30"):
+        assert read_seconds(times, "times.csv", answers, False, [])[:, 0].tolist() == [20, 30, 10]

@@ -1,6 +1,7 @@
 """A file of the seconds that each person spent on each item, laid out as their answers are."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from cutline.engine.responses import Responses
 from cutline.errors import InvalidInput
 from cutline.formats.io.read_table import heading_key
 from cutline.formats.responses.layouts import Sheet, is_answer, read_sheet
+from cutline.formats.responses.people import columns_about_people
 from cutline.items.numbers import readings
 from cutline.wording import counted, listed
 
@@ -52,14 +54,15 @@ def _rows(sheet: Sheet, responses: Responses, warnings: list[str]) -> list[int]:
     """Each examinee's row, or -1. They go by position unless both files say who is who."""
     filename, wanted = sheet.table.filename, responses.examinees
     own = [person.examinee for person in sheet.people]
-    if _are_positions(own) or _are_positions(list(wanted)):
+    has_ids = columns_about_people(sheet.table, sheet.columns.__contains__).identifying
+    # Answers with no ids have their rows' numbers, which the times' ids may or may not be.
+    if not has_ids or ((_are_positions(own) or _are_positions(wanted)) and set(own) - set(wanted)):
         if len(own) != len(wanted):
             raise InvalidInput(
                 f"{filename} has {counted(len(own), 'row')} of times for {len(wanted):,} "
                 "examinees. Give it a row for each, in the same order, or give both files ids."
             )
-        if set(own) != set(wanted):
-            return list(range(len(own)))
+        return list(range(len(own)))
     places = {examinee: row for row, examinee in enumerate(own)}
     missing = [examinee for examinee in wanted if examinee not in places]
     if len(missing) == len(wanted):
@@ -72,7 +75,7 @@ def _rows(sheet: Sheet, responses: Responses, warnings: list[str]) -> list[int]:
     return [places.get(examinee, -1) for examinee in wanted]
 
 
-def _are_positions(examinees: list[str]) -> bool:
+def _are_positions(examinees: Sequence[str]) -> bool:
     return all(examinee == str(row) for row, examinee in enumerate(examinees, 1))
 
 
