@@ -1,7 +1,10 @@
 """What an operator can set, each from an environment variable `CUTLINE_<NAME>`."""
 
 import re
+from dataclasses import dataclass, field
+from email.utils import parseaddr
 from typing import Annotated, Literal
+from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -22,6 +25,54 @@ def _bare_address(value: str) -> str:
     return value
 
 
+Security = Literal["none", "starttls", "tls"]
+_SMTP_SCHEMES: dict[str, tuple[Security, int]] = {
+    "smtp": ("none", 25),
+    "smtp+starttls": ("starttls", 587),
+    "smtps": ("tls", 465),
+}
+
+
+@dataclass(frozen=True)
+class SmtpServer:
+    host: str
+    port: int
+    security: Security
+    user: str | None
+    password: str | None = field(repr=False)
+
+    @classmethod
+    def at(cls, url: str) -> "SmtpServer":
+        try:
+            parts = urlsplit(url.strip())
+            security, usual_port = _SMTP_SCHEMES[parts.scheme]
+            host, port = parts.hostname, parts.port or usual_port
+            if not host or parts.path.strip("/") or parts.query or parts.fragment:
+                raise ValueError
+        except (KeyError, ValueError):  # whose own words could quote the password
+            raise ValueError(
+                "Write it like smtp+starttls://USER:PASSWORD@HOST:587, or with smtps:// or "
+                "smtp://. In the user and password, write / as %2F, ? as %3F, # as %23, "
+                "[ as %5B, ] as %5D and % as %25"
+            ) from None
+        user, password = (unquote(each or "") or None for each in (parts.username, parts.password))
+        on_this_machine = re.fullmatch(r"localhost|::1|127(\.[0-9]{1,3}){3}", host)
+        if user and security == "none" and not on_this_machine:
+            security = "starttls"  # a password never crosses a network in the clear
+        return cls(host, port, security, user, password)
+
+
+def _smtp_url(value: str) -> str:
+    SmtpServer.at(value)
+    return value
+
+
+def _sender(value: str) -> str:
+    if not (value.isprintable() and re.fullmatch(r"[^@\s]+@[^@\s]+", parseaddr(value)[1])):
+        raise ValueError('Write it like exams@example.org, or "Our School" <exams@example.org>')
+    return value
+
+
 Networks = Annotated[tuple[IPvAnyNetwork, ...], NoDecode, BeforeValidator(_listed)]
 
 
@@ -36,6 +87,14 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     job_processes: int = Field(2, ge=1)
     version_cache_mb: int = Field(VERSION_CACHE_MB, ge=1)
+    smtp_url: Annotated[str, AfterValidator(_smtp_url)] | None = Field(None, repr=False)
+    mail_from: Annotated[str, AfterValidator(_sender)] | None = None
+
+    @property
+    def missing_for_mail(self) -> list[str]:
+        """The variables that must still be set before any mail is sent."""
+        needed = ("smtp_url", "mail_from", "public_url")
+        return [f"CUTLINE_{name.upper()}" for name in needed if not getattr(self, name)]
 
     def address(self, host: str = "127.0.0.1", port: int = 8000) -> str:
         """Where links lead when there is no request to take the address from."""
@@ -52,4 +111,4 @@ def read_settings() -> Settings:
             f"CUTLINE_{str(fault['loc'][0]).upper()}: {sentence_about('This', fault)}"
             for fault in error.errors()
         )
-        raise InvalidInput(" ".join(faults)) from error
+        raise InvalidInput(" ".join(faults)) from None  # the cause quotes the values

@@ -13,6 +13,7 @@ from cutline.outbound.client import Client
 from cutline.outbound.lms import Lms
 from cutline.settings import Settings
 from cutline.web.runtime.look import KeptLook
+from cutline.web.post import PostOffice
 from cutline.web.runtime.throttle import Throttle
 
 
@@ -27,6 +28,10 @@ class Runtime:
     @cached_property
     def lms(self) -> Lms:
         return Lms(self.outbound)
+
+    @cached_property
+    def post(self) -> PostOffice:
+        return PostOffice(self.settings, self.now)
 
     @cached_property
     def outbound(self) -> Client:

@@ -1,4 +1,4 @@
-"""Messages to other systems, and the webhooks that receive some of them."""
+"""Messages to other systems, the webhooks that receive some, and the mail that an exam sends."""
 
 from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table
 
@@ -23,7 +23,7 @@ outbox = Table(
     metadata,
     Column("id", SafeText, primary_key=True),
     Column("kind", SafeText, nullable=False),
-    Column("receiver_id", SafeText, nullable=False),  # a webhook or an LMS registration
+    Column("receiver_id", SafeText, nullable=False),  # a webhook, an LMS or a queue of mail
     Column("event", SafeText, nullable=False),
     Column("attempt_id", ForeignKey("attempts.id", ondelete="CASCADE"), index=True),
     # Whose grade it is. A newer grade replaces one that has not arrived.
@@ -37,10 +37,24 @@ outbox = Table(
     Column("due_at", UtcDateTime, nullable=False),
     Column("lease_until", UtcDateTime),
     Column("tried_at", UtcDateTime),
-    Column("held_for", SafeText),  # the exam whose release a grade waits for, or has waited for
+    Column("held_for", SafeText),  # the exam whose release it waits for, or has waited for
+    # The rest are for mail, whose words are not stored: they are written as it goes.
+    Column("recipient", SafeText),  # the address
+    Column("pupil_id", ForeignKey("pupils.id", ondelete="CASCADE"), index=True),
+    Column("user_id", SafeText, index=True),  # the member of staff who gets it
+    Column("gist", SafeText),  # enough to tell which link or result it carries
     Index(None, "held_for", "status"),
     Index(None, "receiver_id", "status", "due_at"),
     Index(None, "receiver_id", "lease_until"),
     Index(None, "status", "kind", "due_at"),
     Index(None, "status", "id"),
+)
+
+# An exam with no row here sends nothing by itself.
+exam_mail = Table(
+    "exam_mail",
+    metadata,
+    Column("exam_id", ForeignKey("exams.id", ondelete="CASCADE"), primary_key=True),
+    Column("results", Boolean, nullable=False),
+    Column("notify", JSON, nullable=False),  # the ids of members of staff
 )

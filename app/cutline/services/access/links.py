@@ -16,10 +16,22 @@ NEW_PASSWORD = "new password"
 def issue(conn: Connection, purpose: str, subject: str, stamp: Stamp) -> str:
     """Return the link's secret. Earlier links for the same purpose and subject stop working."""
     withdraw(conn, purpose, subject)
+    return add(conn, purpose, subject, stamp.actor, stamp.now + LIFETIME)
+
+
+def add(conn: Connection, purpose: str, subject: str, made_by: str, expires_at: datetime) -> str:
+    """One more link, beside any that are out already."""
     token = new_token()
-    link = {"purpose": purpose, "subject": subject, "expires_at": stamp.now + LIFETIME}
-    conn.execute(links.insert().values(token_hash=token_hash(token), made_by=stamp.actor, **link))
+    link = {"purpose": purpose, "subject": subject, "expires_at": expires_at, "made_by": made_by}
+    conn.execute(links.insert().values(token_hash=token_hash(token), **link))
     return token
+
+
+def twin(conn: Connection, hashed: str, now: datetime) -> str | None:
+    """A new secret for a link that still works, which ends when that one does."""
+    query = select(*links.c["purpose", "subject", "made_by", "expires_at"])
+    row = conn.execute(query.filter_by(token_hash=hashed).where(links.c.expires_at > now)).first()
+    return add(conn, *row) if row else None
 
 
 def withdraw(conn: Connection, purpose: str, subject: str) -> None:

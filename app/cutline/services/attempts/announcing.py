@@ -9,6 +9,7 @@ from cutline.db.tables.exams import enrolments, examinees
 from cutline.db.tables.lti import lti_placements as placements
 from cutline.services.attempts import store
 from cutline.services.attempts.model import Attempt, Result, Status
+from cutline.services.mail import automatic
 from cutline.services.outbox import webhooks
 from cutline.services.outbox.events import Event
 from cutline.services.outbox.queueing import queue
@@ -63,6 +64,7 @@ def announce(conn: Connection, event: Event, attempt: Attempt, now: datetime) ->
             queue(conn, "webhook", webhook_id, event, now, attempt_id=attempt.id, payload=payload)
     if attempt.revision:  # an attempt that never had a result changes no grade
         queue_grade(conn, event, attempt.enrolment_id, attempt.id, now)
+        automatic.follow(conn, event, attempt.exam_id, attempt.id, now)
 
 
 def queue_grade(

@@ -15,9 +15,11 @@ from cutline.errors import Unavailable
 from cutline.outbound.client import Refused
 from cutline.outbound.guard import CallFailed
 from cutline.outbound.lms import Lms
-from cutline.services.outbox import leases
-from cutline.services.outbox.kind import Declined, Kind, Parcel
+from cutline.outbound.mail.addresses import Undeliverable
+from cutline.services.outbox import holding, leases
+from cutline.services.outbox.kind import Carriers, Declined, Kind, Parcel
 from cutline.services.outbox.leases import Failure
+from cutline.services.outbox.letters import Post, no_post
 
 TRY_SECONDS = 25  # within the lease
 
@@ -30,6 +32,7 @@ class Drain:
     lms: Lms
     kinds: Sequence[Kind]
     now: Callable[[], datetime]
+    post: Post = no_post
     _serving: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
     async def start_ready(self) -> None:
@@ -40,6 +43,8 @@ class Drain:
             if receiver_id not in self._serving:
                 self._serving[receiver_id] = asyncio.create_task(self._serve(receiver_id, kind))
         # Last, so that a fault here holds up nothing that is queued already.
+        for exam_id in await self.db.read(holding.freed_exams, self.now()):
+            await self.db.write(holding.let_go, exam_id, self.now())
         for kind in self.kinds:
             await kind.catch_up(self.db, self.now())
 
@@ -68,11 +73,13 @@ class Drain:
     async def _tried(self, parcel: Parcel) -> Failure | None:
         try:
             async with asyncio.timeout(TRY_SECONDS):
-                await parcel.send(self.db, self.lms)
+                await parcel.send(Carriers(self.db, self.lms, self.post))
         except Declined as reason:
             return Failure(reason.message, declined=True)
         except Refused as refusal:
             return Failure(refusal.message, refusal.final, refusal.wait)
+        except Undeliverable as refusal:
+            return Failure(refusal.message, final=True)
         except (CallFailed, Unavailable) as error:
             return Failure(error.message)
         except TimeoutError:

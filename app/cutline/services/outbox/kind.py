@@ -1,4 +1,4 @@
-"""What the outbox asks of a kind of message. `services.message_kinds` lists the kinds."""
+"""What the outbox asks of a kind of message. `worker.message_kinds` lists the kinds."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, FromClause
 
 from cutline.db.database import Database
 from cutline.db.statements import Row
 from cutline.outbound.guard import CallFailed
 from cutline.outbound.lms import Lms
+from cutline.services.outbox.letters import Post
 
-KindName = Literal["webhook", "grade"]  # stored with each message
+KindName = Literal["webhook", "grade", "mail"]  # stored with each message
 Status = Literal["waiting", "held", "delivered", "failed", "declined", "superseded"]
 
 
@@ -22,17 +23,26 @@ class Declined(CallFailed):
 
 
 @dataclass(frozen=True)
+class Carriers:
+    """What a message may use on its way."""
+
+    db: Database
+    lms: Lms
+    post: Post
+
+
+@dataclass(frozen=True)
 class Parcel:
     """A message that is ready to go. `send` runs outside any transaction, and raises to fail."""
 
     message: Row
-    send: Callable[[Database, Lms], Awaitable[None]]
+    send: Callable[[Carriers], Awaitable[None]]
 
 
 @dataclass(frozen=True, eq=False)
 class Kind(ABC):
     name: KindName
-    receivers: Table  # with the columns id, name and enabled
+    receivers: FromClause  # with the columns id, name and enabled
     receivers_page: str  # where staff find them, under Settings
     tidied_when: Status  # messages in this state are deleted after a month
     resend_warning: str | None  # what staff must agree to before they send one again

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 
-from sqlalchemy import Connection, Table, bindparam, exists, select
+from sqlalchemy import Connection, FromClause, bindparam, exists, select
 
 from cutline.db.statements import Query, Row, lock_name
 from cutline.db.tables.outbox import outbox
@@ -37,7 +37,7 @@ class Failure:
 
 
 @cache
-def _ready(receivers: Table) -> Query:
+def _ready(receivers: FromClause) -> Query:
     theirs = outbox.c.receiver_id == receivers.c.id
     return select(receivers.c.id).where(
         receivers.c.enabled,

@@ -31,23 +31,27 @@ _MESSAGES = (
 class Message(Value):
     id: str = Field(description="A webhook's receiver gets it as `webhook-id`.")
     kind: KindName
-    receiver_id: str = Field(description="A webhook or an LMS registration.")
+    receiver_id: str = Field(description="A webhook, an LMS registration or a queue of mail.")
     receiver: str = Field(description="Its name.")
+    recipient: str | None = Field(description="The address that mail goes to.")
     event: str
     attempt_id: str | None
     examinee: str | None = Field(description="Their name, or else their identifier.")
     status: Status = Field(
-        description="`held` is a grade that waits for its result's release. "
+        description="`held` waits for its result's release. "
         "`failed` is tried no more until it is resent. `declined` is a grade that "
-        "has no column, or whose place a teacher's own grade holds. `superseded` is a grade that "
-        "a newer one replaced before it arrived, or whose column has gone."
+        "has no column, or whose place a teacher's own grade holds, or mail that may not go. "
+        "`superseded` is a grade or mail that a newer one replaced before it arrived, or a grade "
+        "whose column has gone."
     )
     tries: int
     error: str | None = Field(description="Why the last try failed, or why it was declined.")
     created_at: datetime
     tried_at: datetime | None
     next_try_at: datetime | None = Field(description="Null too while the receiver is turned off.")
-    payload: dict[str, JsonValue] | None = Field(description="A grade has none until it is tried.")
+    payload: dict[str, JsonValue] | None = Field(
+        description="A grade has none until it is tried. Mail has none."
+    )
 
 
 class MessageFilter(Value):

@@ -15,12 +15,11 @@ from cutline.db.statements import Row, one
 from cutline.db.tables.outbox import outbox, webhooks
 from cutline.errors import Conflict
 from cutline.outbound.client import WebAddress
-from cutline.outbound.lms import Lms
 from cutline.outbound.webhooks import post
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.outbox.events import EVENTS, Event, PingEvent
-from cutline.services.outbox.kind import Kind, Parcel
+from cutline.services.outbox.kind import Carriers, Kind, Parcel
 from cutline.services.outbox.leases import hasten
 from cutline.services.outbox.queueing import queue, queue_again
 from cutline.services.values import Name, Value
@@ -111,8 +110,8 @@ class WebhookMessages(Kind):
         changing_over = row.old_secret and now < row.old_secret_until
         signing = [row.secret, row.old_secret] if changing_over else [row.secret]
 
-        async def send(message: Row, _: Database, lms: Lms) -> None:
-            await post(lms.client, row.url, signing, message.id, message.payload, now)
+        async def send(message: Row, carriers: Carriers) -> None:
+            await post(carriers.lms.client, row.url, signing, message.id, message.payload, now)
 
         return [Parcel(message, partial(send, message)) for message in due]
 

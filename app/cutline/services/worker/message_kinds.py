@@ -3,6 +3,7 @@
 from typing import assert_never, get_args
 
 from cutline.services.lti.gradebook.grade_return import GRADES
+from cutline.services.mailings.messages import MAIL
 from cutline.services.outbox.kind import Kind, KindName
 from cutline.services.outbox.webhooks import WEBHOOKS
 
@@ -13,6 +14,8 @@ def kind_named(name: KindName) -> Kind:
             return WEBHOOKS
         case "grade":
             return GRADES
+        case "mail":
+            return MAIL
         case _:
             assert_never(name)
 

@@ -53,11 +53,12 @@ async def repeat(
 
 
 async def send_outbox(context: Runtime) -> None:
-    drain = Drain(context.db, context.lms, KINDS, context.now)
+    drain = Drain(context.db, context.lms, KINDS, context.now, context.post.send)
     try:
         await repeat(lambda _: drain.start_ready(), context, OUTBOX_SECONDS)
     finally:
         await drain.stop()
+        context.post.close()
         await context.outbound.close()
 
 

@@ -15,13 +15,14 @@ from cutline.errors import Conflict
 from cutline.outbound.client import Refused
 from cutline.outbound.gradebook import Gradebook, Score, same_grade
 from cutline.outbound.guard import CallFailed
-from cutline.outbound.lms import Credentials, Lms
+from cutline.outbound.lms import Credentials
 from cutline.services.attempts.announcing import queue_grade
 from cutline.services.lti import placements, platforms, signing
-from cutline.services.lti.gradebook import grades, held_grades, regrading, scales, scores
+from cutline.services.lti.gradebook import grades, regrading, scales, scores
 from cutline.services.lti.placements import Placement
 from cutline.services.lti.platforms import Platform
-from cutline.services.outbox.kind import Declined, Kind, Parcel
+from cutline.services.outbox import holding
+from cutline.services.outbox.kind import Carriers, Declined, Kind, Parcel
 
 NO_COLUMN = "The link has no grade column. Its instructor can open the activity to see what to do."
 NO_COLUMN_POSSIBLE = (
@@ -46,7 +47,9 @@ class GradeMessages(Kind):
                 continue
             placement = placements.get(conn, learner.placement)
             earned = grades.earned(conn, placement, learner.examinee_id)
-            if held_grades.hold(conn, message, earned, now):
+            # It is worked out only when it goes, so the LMS gets one grade, after any corrections.
+            if held := next((a for a in earned.attempts if a.level and a.is_held(now)), None):
+                holding.hold(conn, message, held.exam_id, now)
                 continue
             # One at a time for each learner, and for a link whose column may have to be made.
             turn = placement.id, placement.line_item_url and learner.examinee_id
@@ -71,9 +74,7 @@ class GradeMessages(Kind):
         """That is about one learner or course, so the LMS stays on for the others."""
 
     async def catch_up(self, db: Database, now: datetime) -> None:
-        """An exam knows nothing of LMSs, so a release or a level's new grade is noticed here."""
-        for exam_id in await db.read(held_grades.freed_exams, now):
-            await db.write(held_grades.let_go, exam_id, now)
+        """An exam knows nothing of LMSs, so a level's new grade is noticed here."""
         for exam_id in await db.read(scales.changed_exams):
             await db.write(_regrade, exam_id, now)
 
@@ -97,7 +98,8 @@ class _Sending:
     is_late: bool  # it is a retry, or was held
     now: datetime
 
-    async def send(self, db: Database, lms: Lms) -> None:
+    async def send(self, carriers: Carriers) -> None:
+        db, lms = carriers.db, carriers.lms
         platform, placement = self.platform, self.placement
         audience = platform.token_audience or platform.token_url
         key = await signing.current_key(db, self.now)

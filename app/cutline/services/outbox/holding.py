@@ -1,7 +1,4 @@
-"""A grade waits in the outbox while its learner may not see a result that it rests on.
-
-It is worked out only when it goes, so the LMS gets one grade, after any corrections and voids.
-"""
+"""Messages that wait for an exam's results to be released."""
 
 from datetime import datetime
 
@@ -11,7 +8,6 @@ from cutline.db.statements import Row
 from cutline.db.tables.exams import exams
 from cutline.db.tables.outbox import outbox
 from cutline.services.exams.delivery import Delivery
-from cutline.services.lti.gradebook.grades import Earned
 
 _HELD = outbox.c.status == "held"
 _THE_EXAMS = _HELD, outbox.c.held_for == exams.c.id
@@ -23,13 +19,9 @@ _WAITED_FOR = select(
 ).where(exists().where(*_THE_EXAMS))
 
 
-def hold(conn: Connection, message: Row, earned: Earned, now: datetime) -> bool:
-    """Put the message aside if it must wait, and say whether it must."""
-    held = next((each for each in earned.attempts if each.level and each.is_held(now)), None)
-    if held:
-        this = outbox.update().filter_by(id=message.id)
-        conn.execute(this.values(status="held", held_for=held.exam_id, due_at=now))
-    return held is not None
+def hold(conn: Connection, message: Row, exam_id: str, now: datetime) -> None:
+    this = outbox.update().filter_by(id=message.id)
+    conn.execute(this.values(status="held", held_for=exam_id, due_at=now))
 
 
 def freed_exams(conn: Connection, now: datetime) -> list[str]:

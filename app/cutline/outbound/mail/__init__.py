@@ -1,0 +1,1 @@
+"""Mail as bytes, and the SMTP server that takes it."""

@@ -1,0 +1,67 @@
+"""How the mail to a person stands, for the lists that show it beside them."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime
+
+from pydantic import Field
+from sqlalchemy import Connection, select
+
+from cutline.db.statements import Query, Row
+from cutline.db.tables.attempts import attempts
+from cutline.db.tables.outbox import outbox
+from cutline.services.mail.queues import IS_MAIL, Purpose
+from cutline.services.outbox.kind import Status
+from cutline.services.values import Value
+
+_SHOWN = select(
+    *outbox.c["id", "event", "recipient", "status", "error", "created_at", "tried_at"]
+).where(IS_MAIL, outbox.c.status != "superseded")
+
+
+class MailState(Value):
+    id: str = Field(description="The message in the outbox.")
+    purpose: Purpose
+    to: str | None
+    status: Status = Field(
+        description="`delivered` means that the mail server took it. One that is `waiting` with "
+        "an `error` is tried again, and one that `failed` or was `declined` is not."
+    )
+    error: str | None
+    at: datetime = Field(description="When it was last tried, or else queued.")
+
+
+def of_enrolments(conn: Connection, ids: Collection[str]) -> dict[str, list[MailState]]:
+    query = _SHOWN.add_columns(attempts.c.enrolment_id.label("owner")).join_from(attempts, outbox)
+    return _by_owner(conn, query.where(attempts.c.enrolment_id.in_(ids), outbox.c.user_id.is_(None)))
+
+
+def of_pupils(conn: Connection, ids: Collection[str]) -> dict[str, list[MailState]]:
+    query = _SHOWN.add_columns(outbox.c.pupil_id.label("owner"))
+    return _by_owner(conn, query.where(outbox.c.pupil_id.in_(ids)))
+
+
+def of_account(conn: Connection, user_id: str) -> MailState | None:
+    """The newest password link."""
+    query = _SHOWN.where(outbox.c.user_id == user_id, outbox.c.attempt_id.is_(None))
+    row = conn.execute(query.order_by(outbox.c.id.desc()).limit(1)).first()
+    return _state(row) if row else None
+
+
+def _by_owner(conn: Connection, query: Query) -> dict[str, list[MailState]]:
+    """Newest first."""
+    found = defaultdict(list)
+    for row in sorted(conn.execute(query), key=lambda row: row.id, reverse=True):
+        found[row.owner].append(_state(row))
+    return found
+
+
+def _state(row: Row) -> MailState:
+    return MailState(
+        id=row.id,
+        purpose=row.event,
+        to=row.recipient,
+        status=row.status,
+        error=row.error,
+        at=row.tried_at or row.created_at,
+    )
