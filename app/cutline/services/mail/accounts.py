@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from pydantic import Field
 from sqlalchemy import Connection, func, select
 
 from cutline.db.statements import Row
@@ -9,12 +10,18 @@ from cutline.db.tables.outbox import outbox
 from cutline.services.access import audit, links, users
 from cutline.services.access.audit import Stamp
 from cutline.services.access.tokens import token_hash
+from cutline.services.access.users import Email
 from cutline.services.mail import queues
 from cutline.services.mail.packing import Packing
 from cutline.services.outbox.letters import Letter
+from cutline.services.values import Value
 
 RESET_LIFETIME = timedelta(hours=1)
 RESETS_AN_HOUR = 3
+
+
+class Addressee(Value):
+    email: Email = Field(examples=["office@example.org"])
 
 
 def send_password_link(conn: Connection, user_id: str, path: str, now: datetime) -> None:

@@ -26,11 +26,11 @@ TITLES: dict[str, str] = {
 
 # Each queue is served by itself, so a password link never waits behind a cohort's invitations.
 EXAMS, ACCOUNTS, VISITORS = "mail", "mail-accounts", "mail-visitors"
-_NAMES = {EXAMS: "Mail about exams", ACCOUNTS: "Mail about accounts", VISITORS: "Mail to visitors"}
+NAMES = {EXAMS: "Mail about exams", ACCOUNTS: "Mail about accounts", VISITORS: "Mail to visitors"}
 QUEUES = union_all(
     *(
         select(literal(key).label("id"), literal(name).label("name"), true().label("enabled"))
-        for key, name in _NAMES.items()
+        for key, name in NAMES.items()
     )
 ).subquery("mail_queues")
 

@@ -14,7 +14,7 @@ from cutline.services.mail.queues import IS_MAIL, Purpose
 from cutline.services.outbox.kind import Status
 from cutline.services.values import Value
 
-_SHOWN = select(
+SHOWN = select(
     *outbox.c["id", "event", "recipient", "status", "error", "created_at", "tried_at"]
 ).where(IS_MAIL, outbox.c.status != "superseded")
 
@@ -32,31 +32,35 @@ class MailState(Value):
 
 
 def of_enrolments(conn: Connection, ids: Collection[str]) -> dict[str, list[MailState]]:
-    query = _SHOWN.add_columns(attempts.c.enrolment_id.label("owner")).join_from(attempts, outbox)
+    query = SHOWN.add_columns(attempts.c.enrolment_id.label("owner")).join_from(attempts, outbox)
     return _by_owner(conn, query.where(attempts.c.enrolment_id.in_(ids), outbox.c.user_id.is_(None)))
 
 
 def of_pupils(conn: Connection, ids: Collection[str]) -> dict[str, list[MailState]]:
-    query = _SHOWN.add_columns(outbox.c.pupil_id.label("owner"))
+    query = SHOWN.add_columns(outbox.c.pupil_id.label("owner"))
     return _by_owner(conn, query.where(outbox.c.pupil_id.in_(ids)))
 
 
 def of_account(conn: Connection, user_id: str) -> MailState | None:
     """The newest password link."""
-    query = _SHOWN.where(outbox.c.user_id == user_id, outbox.c.attempt_id.is_(None))
+    query = SHOWN.where(outbox.c.user_id == user_id, outbox.c.attempt_id.is_(None))
     row = conn.execute(query.order_by(outbox.c.id.desc()).limit(1)).first()
-    return _state(row) if row else None
+    return state_of(row) if row else None
+
+
+def get(conn: Connection, message_id: str) -> MailState:
+    return state_of(conn.execute(SHOWN.where(outbox.c.id == message_id)).one())
 
 
 def _by_owner(conn: Connection, query: Query) -> dict[str, list[MailState]]:
     """Newest first."""
     found = defaultdict(list)
     for row in sorted(conn.execute(query), key=lambda row: row.id, reverse=True):
-        found[row.owner].append(_state(row))
+        found[row.owner].append(state_of(row))
     return found
 
 
-def _state(row: Row) -> MailState:
+def state_of(row: Row) -> MailState:
     return MailState(
         id=row.id,
         purpose=row.event,

@@ -21,7 +21,7 @@ _INVITED = (
     )
     .select_from(attempts.join(enrolments).join(examinees))
     .join(exams, exams.c.id == attempts.c.exam_id)
-    .where(attempts.c.id == bindparam("key"))
+    .where(attempts.c.id == bindparam("key"), examinees.c.erased_at.is_(None))
 )
 NEWEST_DELIVERY = (
     select(exams.c.delivery)
@@ -42,7 +42,7 @@ _PUPIL = (
 def write_invitation(packing: Packing, message: Row) -> Letter | None:
     """Or a reminder, which differs only in its words."""
     row = packing.conn.execute(_INVITED, {"key": message.attempt_id}).first()
-    if row is None:  # it is being removed, and this message with it
+    if row is None:  # they were erased or removed as it was queued
         packing.drop(message)
         return None
     delivery = Delivery.model_validate_json(row.delivery)

@@ -21,7 +21,8 @@ def of_exam(conn: Connection, exam_id: str, purpose: Previewed) -> Letter:
     level, provisional = exam.levels[-1] if exam.levels else None, bool(exam.provisional)
     if purpose == "result":
         message = exam.delivery.messages.get(level or "")
-        told = Told(exam.title, level or "–", message, provisional, path=f"/take/{_TOKEN}")
+        path, step = f"/take/{_TOKEN}", exam.delivery.next_steps.get(level or "")
+        told = Told(exam.title, level or "–", message, provisional, path=path, next_step=step)
         return results.result(told, exam.delivery, _ADDRESS, _NAME)
     if purpose == "notice":
         path, held = f"/console/exams/{exam_id}/results", exam.delivery.holds_results

@@ -12,7 +12,8 @@ from cutline.services.access import users
 from cutline.services.attempts import views
 from cutline.services.attempts.entry.identities import OWN_REALM
 from cutline.services.attempts.model import Attempt
-from cutline.services.exams.delivery import Delivery
+from cutline.services.certificates import issuing
+from cutline.services.exams.delivery import Delivery, NextStep
 from cutline.services.mail.packing import Packing
 from cutline.services.outbox import holding
 from cutline.services.outbox.letters import Letter
@@ -33,6 +34,8 @@ class Told:
     close_call: bool = False
     revised: bool = False
     path: str | None = None
+    next_step: NextStep | None = None
+    certificate: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,9 @@ def write_result(packing: Packing, message: Row) -> Letter | None:
     conn, now = packing.conn, packing.now
     view = views.by_id(conn, message.attempt_id)
     attempt, person = view.attempt, _person(conn, view.attempt)
+    if person.erased_at:
+        packing.drop(message)
+        return None
     ending = feedback.of(conn, view, now)
     if ending.held:
         holding.hold(conn, message, attempt.exam_id, now)
@@ -64,7 +70,7 @@ def write_result(packing: Packing, message: Row) -> Letter | None:
         return None
     if message.gist is None:
         if earlier and (earlier[0].gist, earlier[0].recipient) == (gist, person.email):
-            packing.drop(message)  # a correction that changed nothing which they were told
+            packing.note(message, status="superseded")  # what they were told still holds
             return None
         if not person.verified and (why := _bound_reached(packing, person.email, attempt)):
             packing.decline(message, why)
@@ -73,7 +79,7 @@ def write_result(packing: Packing, message: Row) -> Letter | None:
     elif (message.gist, message.recipient) != (gist, person.email):
         packing.replace(message, recipient=person.email)
         return None
-    told = _told(attempt, ending, person, any(_differs(each, gist) for each in earlier))
+    told = _told(packing, attempt, ending, person, any(_differs(each, gist) for each in earlier))
     # A visitor's name is the visitor's own words, and the address may be a stranger's.
     return result(told, attempt.delivery, person.email, person.name if person.verified else None)
 
@@ -137,7 +143,7 @@ def _bound_reached(packing: Packing, address: str, attempt: Attempt) -> str | No
         return fault.message
 
 
-def _told(attempt: Attempt, ending: Ending, person: Row, revised: bool) -> Told:
+def _told(packing: Packing, attempt: Attempt, ending: Ending, person: Row, revised: bool) -> Told:
     if ending.result is None:
         return Told(attempt.title)
     return Told(
@@ -149,4 +155,6 @@ def _told(attempt: Attempt, ending: Ending, person: Row, revised: bool) -> Told:
         revised,
         # Others came by an LMS, which vouches for them, or typed an address that may be wrong.
         path=f"/take/{attempt.token}" if person.realm == OWN_REALM else None,
+        next_step=ending.next_step,
+        certificate=issuing.offered(packing.conn, attempt, packing.now),
     )

@@ -3,17 +3,19 @@
 from datetime import datetime
 
 from pydantic import Field
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from cutline.db.statements import Row
 from cutline.db.tables.attempts import attempts
+from cutline.db.tables.exams import enrolments, examinees
 from cutline.db.tables.outbox import outbox
 from cutline.errors import Conflict
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.classes import classes, pupils
 from cutline.services.exams import exams
-from cutline.services.mail import queues
+from cutline.services.mail import queues, states
+from cutline.services.mail.states import MailState
 from cutline.services.mail.automatic import result_columns
 from cutline.services.mailings import audiences
 from cutline.services.mailings.audiences import Mailing
@@ -23,6 +25,9 @@ from cutline.services.values import Value
 from cutline.services.work.jobs import JobRequest, Priority
 from cutline.services.work.run import Run
 from cutline.wording import counted
+
+
+FAILURES_SHOWN = 50
 
 
 class SendMail(JobRequest):
@@ -62,6 +67,22 @@ def tally(conn: Connection, exam_id: str) -> dict[str, dict[str, int]]:
     return counts
 
 
+def failures(conn: Connection, exam_id: str) -> list[tuple[str, str, MailState]]:
+    """The enrolment, name and message of some who are missing their newest one. Refusals first."""
+    later = outbox.alias()
+    same = (later.c[name] == outbox.c[name] for name in ("attempt_id", "event"))
+    label = func.coalesce(examinees.c.name, examinees.c.identifier).label("label")
+    query = (
+        states.SHOWN.add_columns(attempts.c.enrolment_id, label)
+        .select_from(attempts.join(outbox).join(enrolments).join(examinees))
+        .where(attempts.c.exam_id == exam_id, outbox.c.error.is_not(None))
+        .where(outbox.c.user_id.is_(None), ~exists().where(*same, later.c.id > outbox.c.id))
+        .order_by(outbox.c.status != "failed", outbox.c.id.desc())
+    )
+    rows = conn.execute(query.limit(FAILURES_SHOWN))
+    return [(row.enrolment_id, row.label, states.state_of(row)) for row in rows]
+
+
 def send_mail(run: Run, request: SendMail) -> Queued:
     mailing, owner_id, now, queued = request.mailing, request.owner_id, run.clock(), 0
     if obstacle := run.db.read(_obstacle, mailing, owner_id, now):
@@ -84,7 +105,7 @@ def send_mail(run: Run, request: SendMail) -> Queued:
     return Queued(queued=queued, without_address=unaddressed)
 
 
-def invite_again(conn: Connection, exam_id: str, enrolment_id: str, stamp: Stamp) -> people.Place:
+def invite_again(conn: Connection, exam_id: str, enrolment_id: str, stamp: Stamp) -> MailState:
     """Mail one person the link to their current attempt, whether or not they have had it."""
     invitations.lock(conn)
     place = people.get(conn, exam_id, enrolment_id)
@@ -93,32 +114,30 @@ def invite_again(conn: Connection, exam_id: str, enrolment_id: str, stamp: Stamp
     is_current = place.invited and place.status in ("ready", "open")
     if not (is_current and place.attempt_id and place.token):
         raise Conflict("They have no personal link that can be sat.", code="no_link")
-    _again(conn, "invitation", place.email, place.token, stamp.now, attempt_id=place.attempt_id)
     _record(conn, "invitation", exam_id, 1, stamp)
-    return people.get(conn, exam_id, enrolment_id)
+    about = {"attempt_id": place.attempt_id}
+    return _again(conn, "invitation", place.email, place.token, stamp.now, **about)
 
 
 def invite_pupil_again(
     conn: Connection, class_id: str, pupil_id: str, stamp: Stamp
-) -> pupils.Pupil:
+) -> MailState:
     invitations.lock(conn)
     pupil = pupils.get(conn, class_id, pupil_id)
-    _again(conn, "class_invitation", pupil.email, pupil.token, stamp.now, pupil_id=pupil_id)
     _record(conn, "class_invitation", class_id, 1, stamp)
-    return pupils.get(conn, class_id, pupil_id)
+    return _again(conn, "class_invitation", pupil.email, pupil.token, stamp.now, pupil_id=pupil_id)
 
 
 def _again(
     conn: Connection, mailing: Mailing, address: str | None, token: str, now: datetime, **about: str
-) -> None:
+) -> MailState:
     if not address:
         raise Conflict("They have no email address. Add them again with one.", code="no_address")
     columns = {**about, "recipient": address, "gist": token[: queues.LINK_GIST]}
     waiting = select(outbox.c.id).filter_by(event=mailing, status="waiting", **columns)
     if message_id := conn.scalar(waiting):
         queue_again(conn, now, outbox.c.id == message_id)
-    else:
-        queues.queue(conn, mailing, now, **columns)
+    return states.get(conn, message_id or queues.queue(conn, mailing, now, **columns))
 
 
 def _obstacle(conn: Connection, mailing: Mailing, owner_id: str, now: datetime) -> Conflict | None:

@@ -1,0 +1,1 @@
+"""The pages from which mail is previewed and sent."""
