@@ -17,7 +17,7 @@ API = "/api/v1"
 # The first line that matches "METHOD path" decides.
 RULES = [
     (r"\w+ /(healthz|readyz|docs|openapi.json|api/v1/openapi.json|lti/jwks)", EVERYONE),
-    (r"\w+ /(console/login|lti/login|lti/launch|number-reading)", EVERYONE),
+    (r"\w+ /(console/login|console/forgot-password|lti/login|lti/launch|number-reading)", EVERYONE),
     (r"GET /", EVERYONE),
     (r"GET /(certificates.*|organisation/.*)", EVERYONE),
     (rf"GET {API}/(organisation|exams/.*/certificate-rule)", KEYS - {"metrics"}),
@@ -29,6 +29,7 @@ RULES = [
     (rf"GET {API}/exams/.*/release", KEYS - {"metrics"}),
     (rf"GET {API}/classes(/\{{class_id\}}(/exams|/people(/\{{\w+\}})?)?)?", KEYS - {"metrics"}),
     (rf"(GET {API}/classes/.*/links|POST {API}/classes/.*/link)", {"deliver"}),
+    (rf"GET {API}/classes/.*/mail", {"manage"}),
     (rf"GET {API}/classes/.*", {"results"}),
     (rf"GET {API}/attempts/\{{attempt_id\}}", {"deliver", "results"}),
     (rf"(GET {API}/attempts/.*/steps/.*|POST {API}/attempts/.*/submit)", {"deliver"}),
@@ -47,7 +48,7 @@ RULES = [
     (r"GET /console(/exams|/examinees(/\{\w+\})?)?", STAFF),
     (r"GET /console/exams/\{exam_id\}(/people|/results(/files/.*)?)?", STAFF),
     (r"GET /console/attempts/\{attempt_id\}(/record)?", STAFF),
-    (r"GET /console/classes/.*/(settings|slips|links.*|inviting/.*)", AUTHORS),
+    (r"GET /console/classes/.*/(settings|mail|slips|links.*|inviting/.*)", AUTHORS),
     (r"GET /console/classes.*", STAFF),
     (r"GET /console/standards/.*/report", STAFF),
     (r"\w+ /console/standards.*", AUTHORS),

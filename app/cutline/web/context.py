@@ -12,8 +12,8 @@ from cutline.db.database import Database
 from cutline.outbound.client import Client
 from cutline.outbound.lms import Lms
 from cutline.settings import Settings
-from cutline.web.runtime.look import KeptLook
 from cutline.web.post import PostOffice
+from cutline.web.runtime.look import KeptLook
 from cutline.web.runtime.throttle import Throttle
 
 

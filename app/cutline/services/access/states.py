@@ -17,7 +17,7 @@ from cutline.db.tables.banks import bank_items, banks
 from cutline.db.tables.classes import classes, pupils
 from cutline.db.tables.exams import enrolments, exams
 from cutline.db.tables.lti import lti_platforms
-from cutline.db.tables.outbox import webhooks
+from cutline.db.tables.outbox import exam_mail, webhooks
 
 State = Mapping[str, object]
 Reader = Callable[[Connection, str, bool], State]
@@ -134,6 +134,12 @@ def platform(conn: Connection, platform_id: str, hold: bool) -> State:
     labels = {"name": "the name", "enabled": "whether it is on", "exam_ids": "the exams"}
     named = {label: row.pop(name, None) for name, label in labels.items()}
     return named | {"the connection's details": row}
+
+
+def automatic_mail(conn: Connection, exam_id: str, hold: bool) -> State:
+    _row(conn, exams, exam_id, hold)
+    row = conn.execute(select(exam_mail).filter_by(exam_id=exam_id)).first()
+    return {"result mail": bool(row and row.results), "who is told": row.notify if row else []}
 
 
 def _row(conn: Connection, table: Table, row_id: str, hold: bool) -> dict[str, Any]:

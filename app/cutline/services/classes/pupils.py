@@ -1,13 +1,13 @@
 """The people in a class, and their lasting links."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from pydantic import Field
 from sqlalchemy import Connection, func, select
 
 from cutline.db.columns import new_id
-from cutline.db.statements import PAGE_SIZE, Page, Query, locked, one
+from cutline.db.statements import PAGE_SIZE, Page, Query, Row, locked, one
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.classes import pupils
 from cutline.db.tables.exams import enrolments, examinees
@@ -17,6 +17,8 @@ from cutline.services.access.tokens import new_token
 from cutline.services.classes import places
 from cutline.services.classes.classes import PLACES, check_exists
 from cutline.services.exam_admin.accommodations import ExtraMinutes
+from cutline.services.mail import states as mail_states
+from cutline.services.mail.states import MailState
 from cutline.services.results.listing import person_matches
 from cutline.services.rosters import invitations
 from cutline.services.rosters.rosters import RosterRequest
@@ -31,6 +33,7 @@ class Pupil(Value):
     email: str | None
     group: str | None
     extra_minutes: int = Field(description="Given in each of the class's exams.")
+    mail: list[MailState] = Field([], description="The mailings of their link, newest first.")
 
 
 class LinkedPupil(Pupil):
@@ -102,7 +105,7 @@ def listing(
     query = found(class_id, search).where(pupils.c.id > (cursor or ""))
     rows = conn.execute(query.order_by(pupils.c.id).limit(limit + 1)).all()
     next_cursor = rows[limit - 1].id if len(rows) > limit else None
-    return Page([LinkedPupil(**row._asdict()) for row in rows[:limit]], next_cursor)
+    return Page(_with_mail(conn, rows[:limit]), next_cursor)
 
 
 def count(conn: Connection, class_id: str, cursor: str, search: str) -> tuple[int, int]:
@@ -114,7 +117,12 @@ def count(conn: Connection, class_id: str, cursor: str, search: str) -> tuple[in
 
 def get(conn: Connection, class_id: str, pupil_id: str) -> LinkedPupil:
     query = _PUPILS.where(pupils.c.class_id == class_id, pupils.c.id == pupil_id)
-    return LinkedPupil(**one(conn, query, "person in this class")._asdict())
+    return _with_mail(conn, [one(conn, query, "person in this class")])[0]
+
+
+def _with_mail(conn: Connection, rows: Sequence[Row]) -> list[LinkedPupil]:
+    mail = mail_states.of_pupils(conn, [row.id for row in rows])
+    return [LinkedPupil(**row._asdict(), mail=mail[row.id]) for row in rows]
 
 
 def set_extra_time(

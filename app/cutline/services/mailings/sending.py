@@ -15,8 +15,8 @@ from cutline.services.access.audit import Stamp
 from cutline.services.classes import classes, pupils
 from cutline.services.exams import exams
 from cutline.services.mail import queues, states
-from cutline.services.mail.states import MailState
 from cutline.services.mail.automatic import result_columns
+from cutline.services.mail.states import MailState
 from cutline.services.mailings import audiences
 from cutline.services.mailings.audiences import Mailing
 from cutline.services.outbox.queueing import queue_again
@@ -25,7 +25,6 @@ from cutline.services.values import Value
 from cutline.services.work.jobs import JobRequest, Priority
 from cutline.services.work.run import Run
 from cutline.wording import counted
-
 
 FAILURES_SHOWN = 50
 
@@ -119,9 +118,7 @@ def invite_again(conn: Connection, exam_id: str, enrolment_id: str, stamp: Stamp
     return _again(conn, "invitation", place.email, place.token, stamp.now, **about)
 
 
-def invite_pupil_again(
-    conn: Connection, class_id: str, pupil_id: str, stamp: Stamp
-) -> MailState:
+def invite_pupil_again(conn: Connection, class_id: str, pupil_id: str, stamp: Stamp) -> MailState:
     invitations.lock(conn)
     pupil = pupils.get(conn, class_id, pupil_id)
     _record(conn, "class_invitation", class_id, 1, stamp)

@@ -27,6 +27,8 @@ from cutline.services.exam_admin.accommodations import (
 )
 from cutline.services.exam_admin.archiving import forget_unplaced
 from cutline.services.exams.delivery import Delivery
+from cutline.services.mail import states as mail_states
+from cutline.services.mail.states import MailState
 from cutline.services.results import holding
 from cutline.services.results.listing import IS_EXAMINEE, person_matches
 from cutline.services.rosters.invitations import remove_unused
@@ -52,6 +54,7 @@ class Enrolment(Value):
     status: Status | None
     level: str | None = Field(description="While it is held, null unless the key may read results.")
     deadline: datetime | None
+    mail: list[MailState] = Field(description="What was mailed to them, newest first.")
 
 
 class Place(Enrolment):
@@ -167,10 +170,11 @@ def _places(conn: Connection, exam_id: str, rows: Sequence[Row]) -> list[Place]:
     theirs = defaultdict(list)
     for attempt in conn.execute(_ATTEMPTS.where(attempts.c.enrolment_id.in_([r.id for r in rows]))):
         theirs[attempt.enrolment_id].append(attempt)
-    return [_place(row, theirs[row.id], allowed) for row in rows]
+    mail = mail_states.of_enrolments(conn, [row.id for row in rows])
+    return [_place(row, theirs[row.id], allowed, mail[row.id]) for row in rows]
 
 
-def _place(row: Row, theirs: list[Row], allowed: int) -> Place:
+def _place(row: Row, theirs: list[Row], allowed: int, mail: list[MailState]) -> Place:
     used = sum(attempt.started_at is not None for attempt in theirs)
     shown = (attempt for attempt in theirs if attempt.close_reason != SET_ASIDE)
     latest = max(shown, key=lambda a: (a.status in ("ready", "open"), a.id), default=None)
@@ -178,6 +182,7 @@ def _place(row: Row, theirs: list[Row], allowed: int) -> Place:
     waived = retake_rules.is_waived(theirs, columns.pop("waived_after"))
     return Place(
         **columns,
+        mail=mail,
         retake_waived=waived,
         attempts_used=used,
         attempts_left=max(0, allowed + row.extra_attempts - used),

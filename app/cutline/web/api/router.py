@@ -17,7 +17,7 @@ from cutline.web.api import (
     standards,
 )
 from cutline.web.api.classes import classes, pupils
-from cutline.web.api.integrations import outbox, platforms, webhooks
+from cutline.web.api.integrations import mail, outbox, platforms, webhooks
 from cutline.web.api.organisation import certificates, look
 
 PREFIX = "/api/v1"
@@ -39,6 +39,7 @@ router.include_router(examinees.router)
 router.include_router(certificates.router)
 router.include_router(look.router)
 router.include_router(webhooks.router)
+router.include_router(mail.router)
 router.include_router(outbox.router)
 router.include_router(platforms.router)
 router.include_router(items.router)

@@ -9,6 +9,7 @@ from cutline.web.console.banks.router import router as banks_router
 from cutline.web.console.classes.router import router as class_pages
 from cutline.web.console.exams.router import router as exam_pages
 from cutline.web.console.integrations import outbox, platforms, webhooks
+from cutline.web.console.mail.router import router as mail_pages
 
 router = APIRouter(prefix="/console", include_in_schema=False)
 router.include_router(signing_in.router)
@@ -23,6 +24,7 @@ router.include_router(platforms.router)
 router.add_api_route("", home.home)
 router.include_router(exam_pages)
 router.include_router(class_pages)
+router.include_router(mail_pages)
 router.include_router(standards.router)
 router.include_router(banks_router)
 

@@ -42,6 +42,7 @@ class Visit:
             "notice": unquote(cookies.get(NOTICE_COOKIE, "")),
             "remark": unquote(cookies.get(REMARK_COOKIE, "")),
             "request": self.request,
+            "can_mail": self.context.post.ready,
         }
         zone = page_zone.set(self.time_zone)
         try:

@@ -15,7 +15,9 @@ def word(letter: Letter, look: Look, site: str) -> Wording:
     # The text needs no button, as the link is spelled out below each.
     blocks = (each for each in page.iter("h1", "p") if each.get("class") != "button")
     text = "\n\n".join(map(_plain, blocks))
-    return Wording(" ".join(page.findtext(".//title", "").split()), f"{text}\n", html, letter.language)
+    return Wording(
+        " ".join(page.findtext(".//title", "").split()), f"{text}\n", html, letter.language
+    )
 
 
 def _plain(block: etree._Element) -> str:

@@ -12,18 +12,20 @@ from cutline.services.access import passwords, users
 from cutline.services.access.passwords import Password
 from cutline.services.access.tokens import token_hash
 from cutline.services.access.users import Account, NewUser
+from cutline.services.mail import accounts as account_mail
 from cutline.services.values import Value
 from cutline.web.console.cookies import LOGIN_COOKIE, set_cookie
 from cutline.web.console.forms import Form
 from cutline.web.console.sending import once
 from cutline.web.console.sending.tokens import FormToken
-from cutline.web.context import Context, runtime_of, site_url
+from cutline.web.context import Context, Runtime, runtime_of, site_url
 from cutline.web.rendering.pages import page
 from cutline.web.runtime.throttle import address_of
 
 TRIES_AT_ONE_ADDRESS = "5 per 5 minutes"
 TRIES_ANYWHERE = "50 per hour"
 FAILURES_OF_AN_ADDRESS = "100 per 15 minutes"
+RESETS_FROM_AN_ADDRESS = "10 per minute"
 
 # Each hash takes 64 MB, so a flood of tries must queue.
 _hashing = CapacityLimiter(1)
@@ -65,6 +67,28 @@ async def log_in(request: Request) -> Response:
     except TooManyRequests as error:
         form.errors[""], status = error.message, 429
     return page("console/access/login.html", status=status, form=form, set_up=True)
+
+
+@router.get("/forgot-password")
+async def forgot_page(context: Context, asked: str = "") -> Response:
+    return _forgot_page(context, Form(), asked=bool(asked))
+
+
+@router.post("/forgot-password")
+async def ask_for_reset(request: Request, context: Context) -> Response:
+    form = await Form.posted(request)
+    context.throttle.count(RESETS_FROM_AN_ADDRESS, "reset", address_of(request))
+    with form.collecting_errors():
+        context.post.check_ready()
+        address = form.parse(account_mail.Addressee).email
+        await context.db.write(account_mail.ask_for_reset, address, context.now())
+        return RedirectResponse("/console/forgot-password?asked=yes", 303)
+    return _forgot_page(context, form, 422)
+
+
+def _forgot_page(context: Runtime, form: Form, status: int = 200, asked: bool = False) -> Response:
+    values = {"form": form, "asked": asked, "can_mail": context.post.ready}
+    return page("console/access/forgot.html", status=status, headers=None, **values)
 
 
 @router.get("/setup/{token}")

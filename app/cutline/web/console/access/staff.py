@@ -6,6 +6,8 @@ from sqlalchemy import Connection
 from cutline.services.access import audit, passwords, states, users
 from cutline.services.access.audit import Stamp
 from cutline.services.access.users import NewUser, Role
+from cutline.services.mail import accounts as account_mail
+from cutline.services.mail import states as mail_states
 from cutline.services.values import Name, Value
 from cutline.web.console.forms import Form
 from cutline.web.console.visit import Administrator, Visit
@@ -29,9 +31,10 @@ async def staff(visit: Administrator) -> Response:
 async def invite(visit: Administrator) -> Response:
     form = await Form.posted(visit.request)
     with form.collecting_errors("email"):
-        user, path = await visit.db.write(passwords.invite, form.parse(NewUser), visit.stamp)
-        await visit.db.watch(states.member, user.id)
-        return await _account_page(visit, user.id, link_path=path)
+        new, by_mail = form.parse(NewUser), visit.context.post.ready
+        user_id, path = await visit.db.write(_invite, new, by_mail, visit.stamp)
+        await visit.db.watch(states.member, user_id)
+        return await _account_page(visit, user_id, link_path=path)
     return await _staff_page(visit, form)
 
 
@@ -55,7 +58,7 @@ async def change_access(visit: Administrator, user_id: str) -> Response:
 
 @router.post("/staff/{user_id}/password-link")
 async def password_link(visit: Administrator, user_id: str) -> Response:
-    path = await visit.db.write(passwords.password_link, user_id, visit.stamp)
+    path = await visit.db.write(_password_link, user_id, visit.context.post.ready, visit.stamp)
     return await _account_page(visit, user_id, link_path=path)
 
 
@@ -63,6 +66,20 @@ async def password_link(visit: Administrator, user_id: str) -> Response:
 async def audit_log(visit: Administrator, cursor: str | None = None) -> Response:
     entries = await visit.db.read(audit.entries, None, cursor)
     return visit.page("settings/audit.html", entries=entries, cursor=cursor)
+
+
+def _invite(conn: Connection, new: NewUser, by_mail: bool, stamp: Stamp) -> tuple[str, str]:
+    user, path = passwords.invite(conn, new, stamp)
+    if by_mail:
+        account_mail.send_password_link(conn, user.id, path, stamp.now)
+    return user.id, path
+
+
+def _password_link(conn: Connection, user_id: str, by_mail: bool, stamp: Stamp) -> str:
+    path = passwords.password_link(conn, user_id, stamp)
+    if by_mail:
+        account_mail.send_password_link(conn, user_id, path, stamp.now)
+    return path
 
 
 def _save(conn: Connection, user_id: str, new: _Member, stamp: Stamp) -> None:
@@ -95,5 +112,10 @@ async def _account_page(
     form = form or Form.showing(vars(account.user) | {"disabled": account.disabled or None})
     link = link_path and site_url(visit.request) + link_path
     return visit.page(
-        "settings/member.html", status=form.status, form=form, account=account, link=link
+        "settings/member.html",
+        status=form.status,
+        form=form,
+        account=account,
+        link=link,
+        mailed=await visit.db.read(mail_states.of_account, user_id),
     )

@@ -25,6 +25,7 @@ T = TypeVar("T")
 _SUBJECTS: tuple[tuple[states.Reader, str, str], ...] = (
     (states.exam_settings, "exams/*/settings", "exams/*/settings"),
     (states.open_link, "exams/*/(people|open-link)", "exams/*/open-link(/settings)?"),
+    (states.automatic_mail, "exams/*/mail", "exams/*/mail"),
     (states.accommodations, "exams/[^/]+/people/*", "exams/[^/]+/people/*"),
     (states.attempt, "attempts/*/actions/.+", "attempts/*/actions/.+"),
     (states.bank_name, "banks/*/settings", "banks/*/settings"),
