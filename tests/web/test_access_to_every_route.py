@@ -32,7 +32,7 @@ RULES = [
     (rf"GET {API}/classes/.*/mail", {"manage"}),
     (rf"GET {API}/classes/.*", {"results"}),
     (rf"GET {API}/attempts/\{{attempt_id\}}", {"deliver", "results"}),
-    (rf"(GET {API}/attempts/.*/steps/.*|POST {API}/attempts/.*/submit)", {"deliver"}),
+    (rf"(GET {API}/attempts/.*/steps/.*|POST {API}/attempts/.*/(submit|plays/.*))", {"deliver"}),
     (rf"(PUT {API}/attempts/.*/steps/.*|POST {API}/exams/.*/(attempts|link))", {"deliver"}),
     (rf"GET {API}/exams/.*/links", {"deliver"}),
     (rf"POST {API}/exams/.*/tries", set()),  # it needs deliver and manage together

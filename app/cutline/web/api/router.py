@@ -11,6 +11,7 @@ from cutline.web.api import (
     exams,
     items,
     people,
+    plays,
     reports,
     results,
     reviews,
@@ -29,6 +30,7 @@ router.include_router(designs.router)
 router.include_router(exams.router)
 router.include_router(standards.router)
 router.include_router(people.router)
+router.include_router(plays.router)
 router.include_router(classes.router)
 router.include_router(pupils.router)
 router.include_router(access.router)
