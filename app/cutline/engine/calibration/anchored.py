@@ -44,6 +44,7 @@ from cutline.engine.calibration.steps import Steps, step_errors
 from cutline.engine.calibration.views import Curves, curves_of
 from cutline.engine.design.resolve_limits import MAX_ITEMS
 from cutline.engine.model.calibration import Calibration, ItemParameters
+from cutline.engine.placement.calibrating import refine
 from cutline.engine.responses import NOT_GIVEN, Responses
 from cutline.errors import InvalidInput
 
@@ -74,7 +75,9 @@ def recalibrate(pilot: Pilot, anchor: Calibration) -> Fit:
             "two scales. Give some of its items together with the new ones."
         )
     pilot = replace(pilot, known=Steps.of_items(anchor.items))
-    if anchor.kind == "pooled":
+    if anchor.method == "labelled":
+        fit = refine(pilot, anchor, _earlier_counts(pilot, anchor, curves_of(anchor, anchor.items)))
+    elif anchor.kind == "pooled":
         fit = _pooled(pilot, anchor)
     elif anchor.kind == "level_table":
         fit = _level_table(pilot, anchor)

@@ -59,8 +59,7 @@ def fit_judged(
 
     def curves(ability: Floats) -> Floats:
         share = (floor + (0.99 - floor) * expit(_SLOPE * (ability + easiness)))[steps.item]
-        # Low marks are reached more often than the mean share and high ones less, in balance.
-        return steps.climbing(share + share * (1 - share) * (1 - steps.shares.sum(axis=0))[:, None])
+        return steps.climbing(steps.reached_at(share))
 
     if steps.full.dividing(totals)[0] <= steps.expected_total(curves(_WIDE[:1]))[0]:
         raise InvalidInput(

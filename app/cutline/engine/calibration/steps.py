@@ -121,6 +121,14 @@ class Steps:
             p[rows] /= reached[rows - 1] + TINY
         return p
 
+    def reached_at(self, share: Floats, rows: Ints | slice = slice(None)) -> Floats:
+        """The chance of reaching these steps, where only the mean share of the marks is known.
+
+        Low marks are reached more often than that share and high ones less, in balance.
+        """
+        reached: Floats = share + share * (1 - share) * (1 - self.shares.sum(axis=0))[rows, None]
+        return reached
+
     def at_least(self, ending: Floats) -> Floats:
         """From the chance of ending on each step to that of reaching it."""
         reached = ending.copy()

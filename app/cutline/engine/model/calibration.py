@@ -31,6 +31,7 @@ class ItemParameters(_Frozen):
     testlet: str | None = None
     dimension: str | None = None
     enemies: tuple[str, ...] = ()
+    level: str | None = None  # its label, which a `labelled` calibration keeps as its prior
 
     # The marks of its outcomes, rising from 0 to its worth. None for 0 and 1.
     marks: tuple[int | float, ...] | None = None
@@ -175,7 +176,7 @@ class PassMark(_Frozen):
 class Calibration(_Frozen):
     format_version: Literal[1] = 1
     kind: Literal["level_table", "pooled", "irt"]
-    method: Literal["imported", "proportions", "pooled", "rasch", "2pl", "3pl", "judged"]
+    method: Literal["imported", "proportions", "pooled", "rasch", "2pl", "3pl", "judged", "labelled"]
     items: tuple[ItemParameters, ...]
     levels: tuple[str, ...] | None = None  # lowest first
     prior: tuple[float, ...] | None = None  # each level's share

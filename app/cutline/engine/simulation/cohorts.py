@@ -40,6 +40,7 @@ class Cohort:
     against: Against = "true_level"
     by_topic: bool = False  # check their standings even if the exam aims only at the level
     mastered: Flags | None = None  # examinees × topics, where the whole sheet is not to decide it
+    watched: bool = False  # keep which items each was shown
 
     def __len__(self) -> int:
         return len(self.levels)

@@ -44,6 +44,7 @@ class Outcomes:
     against: Against = "true_level"
     replayed: bool = False
     topics: Floats | None = None  # examinees × the fields of a `Tally`
+    seen: Flags | None = None  # examinees × items, where the cohort is `watched`
 
     @classmethod
     def join(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
@@ -114,6 +115,7 @@ def _blank(procedure: Procedure, cohort: Cohort, count: int) -> Outcomes:
         against=cohort.against,
         replayed=cohort.given is not None,
         topics=np.zeros((count, len(Tally._fields))) if by_topic else None,
+        seen=np.zeros((count, len(procedure.items)), bool) if cohort.watched else None,
     )
 
 
@@ -187,6 +189,8 @@ def _run_batch(
         for (_, outcomes), active in zip(runs, sitting, strict=True):
             shown = asked & active[:, None]
             np.add.at(outcomes.shown, items[shown], 1)
+            if outcomes.seen is not None:
+                outcomes.seen[rows[shown.nonzero()[0]], items[shown]] = True
             if procedure.eligibility:
                 relaxed = shown & (keys & ELIGIBLE == 0)[:, None]
                 np.add.at(outcomes.shown_ineligible, items[relaxed], 1)

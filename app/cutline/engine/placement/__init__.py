@@ -1,0 +1,1 @@
+"""Placement with no pilot: a scale and a calibration from the levels that questions carry."""
