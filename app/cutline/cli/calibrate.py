@@ -41,7 +41,7 @@ def calibrate(
         typer.Argument(
             exists=True,
             dir_okay=False,
-            help="The pilot's answers or, with no pilot, a bank with a difficulty column.",
+            help="The pilot's answers or, with no pilot, a bank with a level or difficulty column.",
         ),
     ],
     output: Annotated[
@@ -132,7 +132,7 @@ def _has_questions(path: Path, columns: list[str] | None) -> bool:
         items = load_bank(path, columns).items
     except InvalidInput:
         return False
-    return any(item.type or item.difficulty is not None for item in items)
+    return any(item.type or item.level or item.difficulty is not None for item in items)
 
 
 def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
@@ -183,7 +183,8 @@ def _print_report(report: "Report", output: Path) -> None:
         print_table(
             f"Flags{more}", ("Item", "Right", "Discrimination", "Flag"), rows[:_FLAGS_SHOWN]
         )
-    source = f"{report.examinees:,} examinees" if report.examinees else "judged difficulties"
+    judged = "the questions' levels" if report.method == "labelled" else "judged difficulties"
+    source = f"{report.examinees:,} examinees" if report.examinees else judged
     print(f"Wrote {output}: {len(report.items):,} items, {report.method} model, from {source}.")
     if report.cut_source:
         print(f"The levels come from {report.cut_source}.")

@@ -55,6 +55,7 @@ def _as_json(found: "BankFile") -> dict[str, object]:
                 "key": item.key_texts(),
                 "topic": item.topic,
                 "testlet": item.testlet,
+                "level": item.level,
                 "status": review.status or "approved",
                 "author": review.author,
                 "reference": review.reference,
@@ -78,6 +79,7 @@ def _key_of(item: "Item") -> list[str]:
 
 
 def _print_report(filename: str, found: "BankFile") -> None:
+    from cutline.engine.placement.names import propose
 
     rows = [
         (
@@ -95,6 +97,10 @@ def _print_report(filename: str, found: "BankFile") -> None:
         print_table(title, ("Item", "Type", "Marks", "Question", "Key"), rows)
     if found.skipped:
         print_table("Skipped", ("Where", "Why"), [(s.where, s.reason) for s in found.skipped])
+    if (proposal := propose(item.level for item in found.items)).levels:
+        order = "lowest first" if proposal.certain else "whose order must be given with --levels"
+        sizes = zip(proposal.levels, proposal.questions, strict=True)
+        print(f"Levels, {order}: {', '.join(f'{name} ({size})' for name, size in sizes)}.")
     counts = Counter[str](item.type or "without text" for item in found.items)
     counts["calibrated"] = len(found.calibration.items) if found.calibration else 0
     detail = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)

@@ -6,7 +6,17 @@ import sys
 
 import typer
 
-from cutline.cli import calibrate, check, screen, short_tests, shorten, simulate, studies, topics
+from cutline.cli import (
+    calibrate,
+    check,
+    placement,
+    screen,
+    short_tests,
+    shorten,
+    simulate,
+    studies,
+    topics,
+)
 from cutline.cli.operating import backup, demo, keys, serve, users, verify
 from cutline.errors import CutlineError
 from cutline.interpreter import tune_interpreter
@@ -26,6 +36,7 @@ study.add_typer(studies.commands)
 study.add_typer(short_tests.commands)
 study.add_typer(shorten.studies)
 study.add_typer(topics.commands)
+study.add_typer(placement.commands)
 app.add_typer(study, name="study")
 
 

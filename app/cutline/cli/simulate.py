@@ -95,6 +95,7 @@ def simulate(
         if report.cross_validated:
             print_figures("On the calibration's pilot", report.cross_validated)
         _print_summary(report)
+        _print_leaks(report)
         _print_details(report)
     if plot:
         from cutline.charts.simulation import simulation_figure
@@ -188,6 +189,21 @@ def _print_summary(report: "SimulationReport") -> None:
     rows += [(f"Ended by {reason}", f"{share:.1%}") for reason, share in report.reasons.items()]
     who = "replayed" if report.replayed else "simulated"
     print_table(f"{report.examinees:,} {who} examinees", ["Figure", "Value"], rows)
+
+
+def _print_leaks(report: "SimulationReport") -> None:
+    if (leaks := report.leaks) is None:
+        return
+    rows = [["0", f"{leaks.unaided:.0%}", "", ""]]
+    for leak in leaks.shared:
+        bank = f"about {leak.bank_needed:,}" if leak.bank_needed else "this one"
+        cap = f"{leak.max_exposure_needed:g}" if leak.max_exposure_needed else ""
+        rows.append([str(leak.sources), f"{leak.pass_rate:.0%}", bank, cap])
+    print_table(
+        f"With earlier candidates' questions and answers: {leaks.weak}",
+        ["Earlier candidates", "Placed higher", "A bank that resists", "With max_exposure"],
+        rows,
+    )
 
 
 def _print_details(report: "SimulationReport") -> None:

@@ -30,6 +30,7 @@ from cutline.engine.design.resolve_measurement import ITEM_COST
 from cutline.engine.procedure import resolve, restopped
 from cutline.engine.simulation.effort import affordable, prepare_to_simulate, refuse_if_too_large
 from cutline.engine.simulation.exposure import control_exposure_roughly
+from cutline.engine.simulation.leaks import Leaks, adaptive_leaks, weak_candidates
 from cutline.engine.simulation.preflight import Tried
 from cutline.engine.simulation.sitting import simulate_together
 from cutline.workflows.calibrating.held_out import Fold, held_out
@@ -83,6 +84,10 @@ class Assessor:
         publication = publish(self.calibration, design, guessers, part_of(progress, 0.5, 1), tried)
         flattery = _flattery(self.calibration, tried.figures)
         return replace(publication, warnings=(*publication.warnings, *flattery))
+
+    def leaks(self, tried: Tried) -> Leaks | None:
+        procedure = prepare(self.calibration, tried.design, tried.eligibility)
+        return adaptive_leaks(procedure, weak_candidates(procedure))
 
     def cautions(self, figures: Summary) -> list[str]:
         """Why these figures may not hold for real examinees."""

@@ -43,7 +43,7 @@ from cutline.wording import counted, listed
 from cutline.workflows.figures import Assessor
 from cutline.workflows.score import calibrated_columns
 
-EXAMINEES, RETESTED, GUESSERS = 5000, 2000, 1000
+EXAMINEES, RETESTED, GUESSERS, WEAK = 5000, 2000, 1000, 400
 
 
 class Consistency(BaseModel):
@@ -153,7 +153,7 @@ def run_trial(
     stages = [part_of(progress, *work[k : k + 2] / work[-1]) for k in range(4)]
     procedure = control_exposure(trial.procedure, progress=stages[0])
     outcomes = simulate(procedure, cohort, seed, stages[1])
-    figures = figures_of(procedure, outcomes, None, GUESSERS, seed)
+    figures = figures_of(procedure, outcomes, None, GUESSERS, WEAK, seed)
     shown = outcomes.shown / len(cohort)
     return SimulationReport(
         **figures.model_dump(),

@@ -176,7 +176,9 @@ class PassMark(_Frozen):
 class Calibration(_Frozen):
     format_version: Literal[1] = 1
     kind: Literal["level_table", "pooled", "irt"]
-    method: Literal["imported", "proportions", "pooled", "rasch", "2pl", "3pl", "judged", "labelled"]
+    method: Literal[
+        "imported", "proportions", "pooled", "rasch", "2pl", "3pl", "judged", "labelled"
+    ]
     items: tuple[ItemParameters, ...]
     levels: tuple[str, ...] | None = None  # lowest first
     prior: tuple[float, ...] | None = None  # each level's share

@@ -146,7 +146,7 @@ def _with_missing_bands(names: list[str]) -> list[str]:
 
 
 def _with_floor(names: list[str]) -> list[str]:
-    """Unless the lowest level is where learners start, those who fall short need one of their own."""
+    """Unless the lowest level is where learners start, those short of it need their own."""
     key = label_key(names[0])
     if place := _cefr(key):
         is_start = place[0] <= _BANDS.index("A1")

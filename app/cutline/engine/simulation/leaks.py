@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from cutline.engine.arrays import Flags, Floats, Ints
 from cutline.engine.procedure import Procedure
 from cutline.engine.simulation.cohorts import Cohort, simulated_cohort
+from cutline.engine.simulation.effort import affordable
 from cutline.engine.simulation.sitting import Outcomes, simulate
 
 SOURCES = (1, 3, 10)  # earlier candidates
@@ -73,6 +74,11 @@ def weigh_leaks(
     return Leaks(weak=weak, unaided=rates[0], bank_size=size, shared=list(map(leak, SOURCES)))
 
 
+def weak_candidates(procedure: Procedure) -> int:
+    """As many as add little to the time that publishing takes."""
+    return affordable(procedure, 0.06, 60, 200)
+
+
 def adaptive_leaks(procedure: Procedure, candidates: int) -> Leaks | None:
     """None where hardly anyone is at the lowest level."""
     people = simulated_cohort(procedure, 50 * candidates, _SEED)
@@ -104,7 +110,9 @@ def _weak_ones(procedure: Procedure, people: Cohort) -> Ints:
     if procedure.design.decides == "level":
         return np.flatnonzero(people.levels == 0)
     # Such a cohort has abilities by topic, and no levels until it has sat the full test.
-    return np.flatnonzero(people.ability <= np.quantile(people.ability, procedure.measurement.shares[0]))
+    return np.flatnonzero(
+        people.ability <= np.quantile(people.ability, procedure.measurement.shares[0])
+    )
 
 
 def simulate_seen(procedure: Procedure, cohort: Cohort, seed: int = 0) -> tuple[Outcomes, Flags]:

@@ -17,6 +17,7 @@ from cutline.engine.simulation.guessing import (
     pass_rate,
     with_leaked_answers,
 )
+from cutline.engine.simulation.leaks import Leaks, adaptive_leaks, weak_candidates
 from cutline.engine.simulation.sitting import Outcomes, simulate
 from cutline.engine.simulation.summary import Summary, summarise
 from cutline.errors import InvalidInput
@@ -33,6 +34,8 @@ class Figures(Summary):
     """For each way of guessing, the share placed above the lowest level."""
     leaked_pass_rate: float
     """The same for a guesser who was told the answers to the ten most-shown items."""
+    leaks: Leaks | None = None
+    """The same for weak candidates who have what earlier ones saw."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ def publish(
         examinees, attempts = round(EXAMINEES * effort), round(GUESSERS * max(effort, 0.5))
     cohort = simulated_cohort(procedure, examinees)
     outcomes = simulate(procedure, cohort, progress=part_of(progress, 0.6, 0.9))
-    figures = figures_of(procedure, outcomes, guessers, attempts)
+    figures = figures_of(procedure, outcomes, guessers, attempts, weak_candidates(procedure))
     if tried:
         kept = {name: value for name, value in tried.figures if name not in _AS_DELIVERED}
         figures = figures.model_copy(update=kept)
@@ -94,9 +97,10 @@ def figures_of(
     outcomes: Outcomes,
     guessers: Mapping[str, Mapping[str, float]] | None,
     attempts: int,
+    weak: int,
     seed: int = 0,
 ) -> Figures:
-    """Summarise a run, and give each kind of guesser this many attempts."""
+    """Summarise a run, and give each kind of guesser this many attempts, and each leak `weak`."""
     assumed = assumed_guesses(procedure)
     ways = {way: {**assumed, **own} for way, own in (guessers or {AT_RANDOM: {}}).items()}
     leaked = with_leaked_answers(procedure, next(iter(ways.values())), outcomes.shown)
@@ -106,6 +110,7 @@ def figures_of(
             way: pass_rate(procedure, chances, attempts, seed) for way, chances in ways.items()
         },
         leaked_pass_rate=pass_rate(procedure, leaked, attempts, seed),
+        leaks=adaptive_leaks(procedure, weak),
     )
 
 

@@ -65,7 +65,7 @@ class CalibrateFromAttempts(_FromAnswers):
 
 def calibrate_from_file(run: Run, request: CalibrateFromFile) -> CalibrationDetail:
     data, filename = run.db.read(uploads.content, request.upload_id)
-    versions = _versions(run, request.bank_id)
+    versions = versions_in_use(run, request.bank_id)
     if holds_parameters(data, filename):
         if request.anchor_id or request.levels_upload_id:
             raise InvalidInput(
@@ -119,7 +119,7 @@ def _not_marked_again(run: Run, first_id: str, versions: Versions, filename: str
 
 def calibrate_from_attempts(run: Run, request: CalibrateFromAttempts) -> CalibrationDetail:
     """Unless told otherwise, keep the standard that the examinees were held to."""
-    versions = _versions(run, request.bank_id)
+    versions = versions_in_use(run, request.bank_id)
     responses = stored_responses(run, request.bank_id, request.exam_id)
     every = run.db.read(pilots.of_bank, request.bank_id)
     sat = [each for each in every if each.attempts and request.exam_id in (None, each.exam_id)]
@@ -132,18 +132,20 @@ def calibrate_from_attempts(run: Run, request: CalibrateFromAttempts) -> Calibra
 
 
 def calibrate_from_difficulty(run: Run, request: CalibrateFromDifficulty) -> CalibrationDetail:
-    versions = _versions(run, request.bank_id)
-    fit = judge(_items(versions), request.options)
-    return _store(run, request, fit.calibration, versions, "judged difficulties", fit.report, [])
+    versions = versions_in_use(run, request.bank_id)
+    fit = judge(items_of(versions), request.options)
+    labelled = fit.calibration.method == "labelled"
+    source = "the questions' levels" if labelled else "judged difficulties"
+    return _store(run, request, fit.calibration, versions, source, fit.report, [])
 
 
-def _versions(run: Run, bank_id: str) -> Versions:
+def versions_in_use(run: Run, bank_id: str) -> Versions:
     if versions := run.db.read(banks.active_versions, bank_id):
         return versions
     raise InvalidInput("Every item in this bank is retired. Restore or add some first.")
 
 
-def _items(versions: Versions) -> list[Item]:
+def items_of(versions: Versions) -> list[Item]:
     return [version.item for version in versions.values()]
 
 
@@ -182,7 +184,7 @@ def _fit(
         levels = read_levels(data, filename, people, responses.levels, warnings)
         responses = replace(responses, levels=levels)
     anchor = _anchor(run, request.anchor_id, request.bank_id, versions)
-    fit = calibrate(responses, request.options, _items(versions), anchor, run.report)
+    fit = calibrate(responses, request.options, items_of(versions), anchor, run.report)
     source += ", on an earlier calibration's scale" if anchor else ""
     return _store(run, request, fit.calibration, versions, source, fit.report, warnings)
 

@@ -6,11 +6,13 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from cutline.engine.analysis.items import ENOUGH_ANSWERS
+from cutline.engine.placement.names import Proposal
 from cutline.services.banks import calibrations, overview
 from cutline.services.banks.calibrations import CalibrationSummary
 from cutline.services.banks.overview import BankDetail
 from cutline.services.calibrating import pilots
 from cutline.services.calibrating.pilots import Pilot
+from cutline.services.calibrating.placement import proposal_for
 
 Step = Literal[
     "add_items", "upload_answers", "pilot", "gather", "calibrate", "design", "recalibrate", "follow"
@@ -34,6 +36,12 @@ class Stage:
         return next(
             (each for each in self.pilots if newest and each.calibration_id == newest), None
         )
+
+    @property
+    def proposal(self) -> Proposal | None:
+        """The levels of a placement exam, where the questions have at least two."""
+        proposal = proposal_for(self.bank)
+        return proposal if sum(map(bool, proposal.questions)) > 1 else None
 
     @property
     def step(self) -> Step:

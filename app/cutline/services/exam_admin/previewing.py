@@ -6,6 +6,7 @@ from itertools import cycle
 
 from pydantic import Field
 
+from cutline.engine.simulation.leaks import Leaks
 from cutline.services.banks.item_versions import ItemVersion
 from cutline.services.exam_admin import publishing
 from cutline.services.exam_admin.publishing import PublishExam
@@ -39,6 +40,7 @@ class ExamPreview(Value):
     levels: tuple[str, ...]
     cut_source: str | None
     delivery: Delivery
+    leaks: Leaks | None = None
     warnings: list[str]
 
 
@@ -57,6 +59,7 @@ def preview_exam(run: Run, request: PreviewExam) -> ExamPreview:
         levels=blueprint.levels,
         cut_source=blueprint.cut_source,
         delivery=run.db.read(publishing.delivery_of, request, blueprint, run.stamp.now),
+        leaks=draft.leaks,
         warnings=draft.warnings,
     )
 

@@ -20,6 +20,7 @@ from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.access.tokens import new_token
 from cutline.services.banks import banks, calibrations
+from cutline.services.banks.calibrations import StoredCalibration
 from cutline.services.banks.item_versions import ItemVersion
 from cutline.services.banks.review import approving
 from cutline.services.exam_admin import bank_changes, copying, settings
@@ -77,15 +78,19 @@ def publish_exam(run: Run, request: PublishExam) -> Exam:
     for _ in range(DRAFTS):
         bank_id, _versions, draft = drafted(run, request)
         with suppress(_BankChanged):
-            exam_id = run.write_once(_store, request, bank_id, draft, run.stamp)
+            exam_id = run.write_once(store, request, bank_id, draft, run.stamp)
             return run.db.read(exams.get, exam_id)
     raise _BankChanged("The bank's items kept changing, so nothing was published. Publish again.")
 
 
-def drafted(run: Run, request: PublishExam) -> tuple[str, dict[str, ItemVersion], Draft]:
-    """The bank's id, its items in use, and the version that they would make."""
-    stored = None
-    if request.calibration_id is not None:
+def drafted(
+    run: Run, request: PublishExam, stored: StoredCalibration | None = None
+) -> tuple[str, dict[str, ItemVersion], Draft]:
+    """The bank's id, its items in use, and the version that they would make.
+
+    `stored` is a calibration that will be stored together with the version.
+    """
+    if stored is None and request.calibration_id is not None:
         stored = run.db.read(calibrations.load, request.calibration_id)
     bank_id = stored.bank_id if stored else request.bank_id
     assert bank_id is not None
@@ -170,7 +175,7 @@ def published_already(conn: Connection, request: PublishExam) -> str | None:
     return found
 
 
-def _store(conn: Connection, request: PublishExam, bank_id: str, draft: Draft, stamp: Stamp) -> str:
+def store(conn: Connection, request: PublishExam, bank_id: str, draft: Draft, stamp: Stamp) -> str:
     # Held, not changed: a correction waits for this version, and so reaches it.
     bank = locked(select(bank_table.c.listing_id).where(bank_table.c.id == bank_id))
     listing = {"listing_id": one(conn, bank, "bank").listing_id, "state": "active"}
@@ -237,6 +242,7 @@ def add_version(
             created_at=stamp.now,
             request=asked,
             figures=draft.figures,
+            leaks=draft.leaks and draft.leaks.model_dump(mode="json"),
             warnings=draft.warnings,
             blueprint=draft.blueprint.model_dump_json(),
         )

@@ -8,6 +8,7 @@ from cutline.engine import Calibration, CurvePoint, Design, Summary
 from cutline.engine.arrays import part_of
 from cutline.engine.design.keys import Stopping
 from cutline.engine.design.leaning import WorseMistake, leaning
+from cutline.engine.simulation.leaks import Leaks
 from cutline.engine.simulation.length_tradeoff import curve_designs
 from cutline.errors import InvalidInput, TooLarge
 from cutline.services.banks import banks, calibrations
@@ -84,6 +85,9 @@ class Comparison(Value):
     )
     levels: tuple[str, ...]
     advice: Advice | None = None
+    leaks: Leaks | None = Field(
+        None, description="What shared questions do to the standard design."
+    )
     warnings: list[str]
 
 
@@ -143,6 +147,14 @@ def compare_designs(run: Run, request: CompareDesigns) -> Comparison:
         curve=[CurvePoint.of(each.design, each.figures) for each in tried[len(wanted) :]],
         levels=levels,
         advice=advice,
+        leaks=next(
+            (
+                assessor.leaks(each)
+                for own, each in zip(wanted, tried, strict=False)
+                if own[0] == "standard"
+            ),
+            None,
+        ),
         warnings=[*warnings, *assessor.cautions(tried[0].figures)],
     )
 

@@ -9,6 +9,7 @@ from cutline.engine.design.keys import unsupported
 from cutline.engine.explanations import full_test
 from cutline.engine.model.calibration import Calibration
 from cutline.engine.model.testlets import mutual_enemies, places_by_testlet
+from cutline.engine.simulation.leaks import Leaks
 from cutline.engine.simulation.preflight import WORRYING_PASS_RATE
 from cutline.errors import InvalidInput
 from cutline.items.item import Item
@@ -18,6 +19,7 @@ from cutline.services.exams import choosing
 from cutline.services.exams.blueprint import Blueprint, Marking
 from cutline.services.exams.calibrated_marks import in_marks_of
 from cutline.services.exams.content import Content
+from cutline.services.exams.fixed_leaks import fixed_leaks
 from cutline.services.exams.kinds.adaptive import Adaptive
 from cutline.services.exams.kinds.draws import Testlet
 from cutline.services.exams.kinds.finishing_early import FinishingEarly
@@ -49,6 +51,7 @@ class Draft:
     blueprint: Blueprint
     figures: dict[str, Any] | None
     warnings: list[str]
+    leaks: Leaks | None = None
 
 
 def draft_fixed(content: Content, versions: Mapping[str, ItemVersion]) -> Draft:
@@ -96,7 +99,7 @@ def draft_fixed(content: Content, versions: Mapping[str, ItemVersion]) -> Draft:
         draw_method="hash",
     )
     warnings += [*_set_warnings(form, asked), *_check_guessers(items, form), *_never_early(form)]
-    return Draft(blueprint, None, warnings)
+    return Draft(blueprint, None, warnings, fixed_leaks(form))
 
 
 def draft_adaptive(
@@ -144,8 +147,8 @@ def draft_adaptive(
         form=form,
         draw_method="hash",
     )
-    figures = publication.figures.model_dump(mode="json")
-    return Draft(blueprint, figures, [*warnings, *publication.warnings])
+    figures = publication.figures.model_dump(mode="json", exclude={"leaks"})
+    return Draft(blueprint, figures, [*warnings, *publication.warnings], publication.figures.leaks)
 
 
 def usable_part(
@@ -201,7 +204,7 @@ def little_known(calibration: Calibration) -> set[str]:
         item.item
         for item in calibration.items
         if calibration.provisional
-        and not item.withheld
+        and not (item.withheld or item.level)
         and item.answers is not None
         and item.answers < FEW_ANSWERS
     }

@@ -11,6 +11,7 @@ from cutline.db.tables.exams import exam_versions, exams
 from cutline.engine import Design, Summary
 from cutline.engine.early_finish.rule import EarlyFinish
 from cutline.engine.explanations import full_test
+from cutline.engine.simulation.leaks import Leaks
 from cutline.errors import NotFound
 from cutline.services.exams import versions
 from cutline.services.exams.blueprint import Citation, Marking
@@ -44,6 +45,12 @@ class Exam(Value):
     early_finish: EarlyFinish | None = Field(None, description="Its risks, if it can.")
     design: Design | None = Field(description="The design with every default resolved.")
     figures: dict[str, Any] | None = Field(description="How the design did when it was tried.")
+    leaks: Leaks | None = Field(
+        None,
+        description="What earlier candidates' questions are worth to a weak one. "
+        "Null for a pilot, or a version from before this was tried.",
+    )
+    placement: bool = Field(False, description="Whether its levels come from its questions' own.")
     false_pass_any_attempt: float | None = Field(
         None,
         description="About the most that the chance of a false pass can be, over all the attempts "
@@ -67,12 +74,13 @@ class PublishedVersion(Value):
     created_at: datetime
     request: Content = Field(description="What was asked for, before defaults were resolved.")
     figures: dict[str, Any] | None = Field(description="How the design did when it was tried.")
+    leaks: Leaks | None = None
     warnings: list[str]
 
 
 def get(conn: Connection, exam_id: str) -> Exam:
     shown = (column for column in exams.c if column.name in Exam.model_fields)
-    query = select(*shown, *exam_versions.c["figures", "warnings"]).join_from(
+    query = select(*shown, *exam_versions.c["figures", "leaks", "warnings"]).join_from(
         exams, exam_versions, exam_versions.c.id == exams.c.version_id
     )
     row = one(conn, query.where(exams.c.id == exam_id), "exam")
@@ -93,6 +101,7 @@ def get(conn: Connection, exam_id: str) -> Exam:
         cut_source=blueprint.cut_source,
         standard=blueprint.standard,
         full_test=version.procedure and full_test(version.procedure),
+        placement=bool(version.procedure and version.procedure.calibration.method == "labelled"),
         max_items=version.max_items,
         early_finish=facts.early_finish,
         design=facts.design,
@@ -105,7 +114,9 @@ def get(conn: Connection, exam_id: str) -> Exam:
 
 def history(conn: Connection, exam_id: str) -> list[PublishedVersion]:
     """Every version, newest first."""
-    columns = exam_versions.c["id", "number", "created_at", "request", "figures", "warnings"]
+    columns = exam_versions.c[
+        "id", "number", "created_at", "request", "figures", "leaks", "warnings"
+    ]
     query = select(*columns).where(exam_versions.c.exam_id == exam_id)
     rows = conn.execute(query.order_by(exam_versions.c.number.desc())).all()
     if not rows:

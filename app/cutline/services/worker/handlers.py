@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from cutline.services.banks import deleting, exporting, importing
-from cutline.services.calibrating import calibrating, scoring
+from cutline.services.calibrating import calibrating, placement, scoring
 from cutline.services.classes import places, pupils
 from cutline.services.corrections import bulk_actions, key_correction, marking_changes
 from cutline.services.erasure import erasure
@@ -32,6 +32,8 @@ HANDLERS: dict[type[jobs.JobRequest], Callable[[Run, Any], BaseModel]] = {
     calibrating.CalibrateFromFile: calibrating.calibrate_from_file,
     calibrating.CalibrateFromAttempts: calibrating.calibrate_from_attempts,
     calibrating.CalibrateFromDifficulty: calibrating.calibrate_from_difficulty,
+    placement.PublishPlacement: placement.publish_placement,
+    placement.RefinePlacement: placement.refine_placement,
     scoring.ScoreSheets: scoring.score_sheets,
     publishing.PublishExam: publishing.publish_exam,
     previewing.PreviewExam: previewing.preview_exam,

@@ -48,7 +48,8 @@ class _Fitting(BaseModel):
     source: Literal["file", "attempts", "difficulty"] = Field(
         "file",
         description="`attempts`: the answers given in this bank's exams. `difficulty`: no pilot, "
-        "but the items' judged difficulties and `cut_scores`, for a provisional calibration.",
+        "but the items' levels, or their judged difficulties and `cut_scores`, for a provisional "
+        "calibration.",
     )
     file: UploadFile | None = Field(
         None, description="Responses, a parameter table or a JSON calibration."

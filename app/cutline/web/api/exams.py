@@ -9,6 +9,7 @@ from cutline.errors import Forbidden
 from cutline.services.attempts import views
 from cutline.services.attempts.entry import arrivals
 from cutline.services.attempts.model import Launch
+from cutline.services.calibrating.placement import NewPlacement, PublishPlacement, RefinePlacement
 from cutline.services.exam_admin import archiving, overview, publishing, releasing, settings, trying
 from cutline.services.exam_admin.archiving import DeleteExam
 from cutline.services.exam_admin.overview import ExamSummary
@@ -58,6 +59,30 @@ async def preview_exam(context: Context, caller: Manager, exam: NewExam) -> Exam
     """What publishing this would find, and one person's questions. No exam or attempt is stored."""
     request = PreviewExam(**exam.model_dump(exclude_unset=True))
     return await run_job(context, request, caller.stamp, ExamPreview)
+
+
+@router.post("/placement", status_code=201, responses=refusals(404, conflicts="bank_changed"))
+async def publish_placement(context: Context, caller: Manager, exam: NewPlacement) -> Exam:
+    """Publish a provisional placement exam from the questions' levels, with no pilot or pass mark.
+
+    Where the names do not tell their order and `levels` is empty, it is refused as
+    `level_order_unknown`.
+    """
+    request = PublishPlacement(**exam.model_dump(exclude_unset=True))
+    return await run_job(context, request, caller.stamp, Exam)
+
+
+@router.post(
+    "/{exam_id}/refine",
+    status_code=201,
+    responses=refusals(404, conflicts="bank_changed, exam_archived"),
+)
+async def refine_placement(context: Context, caller: Manager, exam_id: str) -> Exam:
+    """Publish a placement exam's next version, from the bank as it is now and the answers so far.
+
+    The levels stay on the same scale, and no earlier result changes.
+    """
+    return await run_job(context, RefinePlacement(exam_id=exam_id), caller.stamp, Exam)
 
 
 @router.get("", responses=refusals())

@@ -11,6 +11,7 @@ from cutline.engine.arrays import Progress, part_of
 from cutline.engine.calibration.cut_scores import FullMarks, marks_needed
 from cutline.engine.calibration.judged import Judgement, fit_judged
 from cutline.engine.calibration.levels import UNKNOWN, level_names
+from cutline.engine.calibration.pilot import Fit
 from cutline.engine.calibration.topic_correlation import fit_topic_correlation
 from cutline.engine.calibration.worth import allowing, worths_of
 from cutline.engine.model.calibration import Calibration
@@ -27,6 +28,7 @@ from cutline.workflows.calibrating.fitting import (
     fit_on_anchor,
     item_dimensions,
 )
+from cutline.workflows.calibrating.placing import fit_from_labels, guessing
 from cutline.workflows.calibrating.report import Report, build_report
 
 __all__ = ["Calibrated", "CalibrationOptions", "ModelName", "Report", "calibrate", "judge"]
@@ -79,17 +81,9 @@ def fit_and_screen(
     return _withholding(calibration, findings), findings, fitting
 
 
-def judge(items: Sequence[Item], options: CalibrationOptions) -> Calibrated:
-    """A provisional calibration from the items' `difficulty` column and a pass mark."""
+def judge(items: Sequence[Item], options: CalibrationOptions, by_level: bool = False) -> Calibrated:
+    """A provisional calibration from the items' levels, or their difficulties and a pass mark."""
     bank = {item.name: item for item in items}
-    unjudged = [item.name for item in items if item.difficulty is None]
-    if len(unjudged) == len(items):
-        raise InvalidInput(
-            "Without a pilot's answers, the items need a `difficulty` column: easy, medium or "
-            "hard, or the share of examinees expected to get each one right."
-        )
-    if not options.cut_scores:
-        raise InvalidInput("A pass mark is never guessed: give cut scores, such as 60%.")
     if options.model not in (None, "pooled"):
         raise InvalidInput(f"The {options.model} model needs a pilot's answers.")
     if item_dimensions(list(bank), bank):
@@ -97,24 +91,40 @@ def judge(items: Sequence[Item], options: CalibrationOptions) -> Calibrated:
             "Items with dimensions need a pilot's answers. If they are subjects within one "
             "ability, call the column `topic`."
         )
-    judgements = [
-        Judgement(item.name, item.difficulty, _guessing(item), item.possible_marks())
-        for item in items
-    ]
-    totals = marks_needed(options.cut_scores, FullMarks.of(each.marks for each in judgements))
-    calibration = _described(
-        fit_judged(judgements, level_names(len(totals) + 1, options.levels), totals), bank
-    )
+    if by_level or (any(item.level for item in items) and not options.cut_scores):
+        fit = fit_from_labels(items, options.levels)
+    else:
+        fit = _fit_from_difficulties(items, options)
+    calibration = _described(fit.calibration, bank)
     flags = near_duplicates(list(bank), _contents(items), {})
     findings = [
         ItemFindings(item=name, answers=0, flags=own) for name, own in zip(bank, flags, strict=True)
     ]
     report = build_report(calibration, findings)
-    if unjudged:
-        report.warnings.append(
-            f"These items have no difficulty, and count as typical: {listed(unjudged)}."
-        )
+    report.warnings.extend(fit.warnings)
     return Calibrated(calibration, report)
+
+
+def _fit_from_difficulties(items: Sequence[Item], options: CalibrationOptions) -> Fit:
+    unjudged = [item.name for item in items if item.difficulty is None]
+    if len(unjudged) == len(items) and any(item.level for item in items):
+        raise InvalidInput("The questions' own levels set the standard. Leave out the pass mark.")
+    if len(unjudged) == len(items):
+        raise InvalidInput(
+            "Without a pilot's answers, the items need a `difficulty` column: easy, medium or "
+            "hard, or the share of examinees expected to get each one right. For placement, give "
+            "them a `level` column, with names such as A1 to C1."
+        )
+    if not options.cut_scores:
+        raise InvalidInput("A pass mark is never guessed: give cut scores, such as 60%.")
+    judgements = [
+        Judgement(item.name, item.difficulty, guessing(item), item.possible_marks())
+        for item in items
+    ]
+    totals = marks_needed(options.cut_scores, FullMarks.of(each.marks for each in judgements))
+    calibration = fit_judged(judgements, level_names(len(totals) + 1, options.levels), totals)
+    warning = f"These items have no difficulty, and count as typical: {listed(unjudged)}."
+    return Fit(calibration, (warning,) if unjudged else ())
 
 
 def _kept_pilot(fitting: Fitting, options: CalibrationOptions) -> KeptPilot | None:
@@ -124,10 +134,6 @@ def _kept_pilot(fitting: Fitting, options: CalibrationOptions) -> KeptPilot | No
     truth, source = fitting.pilot.truth, fitting.fit.calibration.cut_source
     levels = truth.index if truth else np.full(len(fitting.responses.scores), UNKNOWN)
     return KeptPilot.of(fitting.responses, levels, source, options.priors)
-
-
-def _guessing(item: Item) -> float:
-    return min(item.guess_chance(), 0.75)
 
 
 def _contents(items: Sequence[Item]) -> dict[str, Content]:

@@ -30,6 +30,7 @@ from cutline.errors import InvalidInput, TooLarge
 from cutline.items.item import Item
 from cutline.marks import exact
 from cutline.wording import listed
+from cutline.workflows.calibrating.placing import with_current_labels
 
 ModelName = Literal["pooled", "proportions", "rasch", "2pl", "3pl"]
 
@@ -90,6 +91,8 @@ def fit_on_anchor(
     _refuse_changes(options, anchor)
     responses, warnings = _without_empty_rows(responses)
     anchor = usable_anchor(anchor, responses)
+    if anchor.method == "labelled":
+        anchor = with_current_labels(anchor, list(bank.values()))
     responses, scaled = answers_out_of(responses, worths_of(anchor), "the earlier calibration")
     warnings += scaled
     known = {item.item: item.dimension for item in anchor.items}
@@ -188,7 +191,7 @@ def _fitter(pilot: Pilot, options: CalibrationOptions) -> Callable[[Pilot], Fit]
 
 
 def _refuse_changes(options: CalibrationOptions, anchor: Calibration) -> None:
-    mark, own_model = anchor.pass_mark, "pooled" if anchor.method == "judged" else anchor.method
+    mark, own_model = anchor.pass_mark, "pooled" if anchor.kind == "pooled" else anchor.method
     same_cuts = not options.cut_scores
     if mark and options.cut_scores:
         full = replace(Steps.of_items(anchor.items).full, out_of=exact(mark.out_of))

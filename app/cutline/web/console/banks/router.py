@@ -6,6 +6,7 @@ from cutline.web.console.banks import (
     banks,
     calibrating,
     items,
+    placement,
     reports,
     reviewing,
     scoring,
@@ -14,5 +15,5 @@ from cutline.web.console.banks import (
 
 router = APIRouter()
 # Fixed addresses such as /banks/new come before /banks/{bank_id}.
-for module in (uploading, calibrating, items, reviewing, banks, scoring, reports):
+for module in (uploading, calibrating, placement, items, reviewing, banks, scoring, reports):
     router.include_router(module.router)

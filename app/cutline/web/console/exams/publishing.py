@@ -103,7 +103,7 @@ async def choose_length(visit: Author, job_id: str, change: bool = False) -> Res
     if change or job.error:
         goal = goal_fields.values_of(asked.goal)
         form = choices.form_of(asked, **asked.model_dump(include=_PUBLISHED_AS), **goal)
-        return await _first_page(visit, _with_refusal(form, job))
+        return await _first_page(visit, with_refusal(form, job))
     comparison = job.outcome(Comparison)
     names = [candidate.name for candidate in comparison.candidates]
     if comparison.advice and not comparison.advice.met:
@@ -144,9 +144,9 @@ async def publishing_adaptive(
 ) -> Response:
     job = await job_of(visit, publishing_id, PublishExam, PreviewExam)
     if job.kind == PublishExam.job_kind and not job.error:
-        return _published(visit, job)
+        return published(visit, job)
     limit = job.asked(PublishExam).delivery.time_limit_minutes
-    form = _with_refusal(Form.showing({"length": length, "time_limit_minutes": limit}), job)
+    form = with_refusal(Form.showing({"length": length, "time_limit_minutes": limit}), job)
     return await _length_page(visit, await job_of(visit, job_id, CompareDesigns), form)
 
 
@@ -154,11 +154,11 @@ async def publishing_adaptive(
 async def publishing_fixed(visit: Author, job_id: str) -> Response:
     job = await job_of(visit, job_id, PublishExam, PreviewExam)
     if job.kind == PublishExam.job_kind and not job.error:
-        return _published(visit, job)
+        return published(visit, job)
     asked = job.asked(PublishExam)
     await _watch(visit, asked.exam_id)
     form = _form_of(asked, asked.delivery.time_limit_minutes, navigation=asked.delivery.navigation)
-    return await _first_page(visit, _with_refusal(form, job))
+    return await _first_page(visit, with_refusal(form, job))
 
 
 async def _watch(visit: Visit, exam_id: str | None) -> None:
@@ -182,15 +182,8 @@ async def _begin(visit: Visit, form: Form, request: PublishExam) -> str:
     if form["preview"]:
         preview = PreviewExam(**request.model_dump(exclude_unset=True))
         return f"{await submit(visit, preview)}/preview"
-    # Going back through the steps draws new forms, so nothing else shows it to be a repeat.
-    if not request.exam_id and (twin := await visit.db.read(published_already, request)):
-        await visit.confirm(
-            f"Publish a second exam called “{request.title}”?",
-            "An exam of this title was already published from this bank. The second would "
-            "have its own links and results. To change the first, give it a new version.",
-            "Publish another",
-            back=f"/console/exams/{twin}",
-        )
+    if not request.exam_id:
+        await confirm_if_twin(visit, request.title, request.bank_id, request.calibration_id)
     if not (request.exam_id or request.copy_of):
         defaults = {"time_zone": visit.time_zone}
         if await _tells_topics(visit, request):
@@ -198,6 +191,21 @@ async def _begin(visit: Visit, form: Form, request: PublishExam) -> str:
         delivery = request.delivery.model_copy(update=defaults)
         request = request.model_copy(update={"delivery": delivery})
     return await submit(visit, request)
+
+
+async def confirm_if_twin(
+    visit: Visit, title: str, bank_id: str | None, calibration_id: str | None = None
+) -> None:
+    # Going back through the steps draws new forms, so nothing else shows it to be a repeat.
+    request = PublishExam(title=title, bank_id=bank_id, calibration_id=calibration_id)
+    if twin := await visit.db.read(published_already, request):
+        await visit.confirm(
+            f"Publish a second exam called “{title}”?",
+            "An exam of this title was already published from this bank. The second would "
+            "have its own links and results. To change the first, give it a new version.",
+            "Publish another",
+            back=f"/console/exams/{twin}",
+        )
 
 
 async def _tells_topics(visit: Visit, request: PublishExam) -> bool:
@@ -233,13 +241,13 @@ def _form_of(request: PublishExam, time_limit: int | None, **typed: str) -> Form
     )
 
 
-def _with_refusal(form: Form, job: Job) -> Form:
+def with_refusal(form: Form, job: Job) -> Form:
     if job.error:
         form.errors[""] = job.error.message
     return form
 
 
-def _published(visit: Visit, job: Job) -> Response:
+def published(visit: Visit, job: Job) -> Response:
     if not job.ended:
         return progress_page(visit, job, "Checking and publishing the exam", "exams")
     exam = job.outcome(Exam)
