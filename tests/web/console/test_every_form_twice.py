@@ -94,6 +94,7 @@ def access(tour):
     for _ in range(2):
         twice("/console/login", "password", email=first["email"], password=PASSWORD + "!")
     twice("/console/account", "/end")
+    twice("/console/settings/organisation", "colour", name="Harbour School", colour="#ffdd00")
     twice("/console/settings/keys", "scopes", name="Gradebook")
     twice("/console/settings/keys", "/revoke")
     invited = twice("/console/settings", "email", name="Second", email="second@example.org")
@@ -158,6 +159,7 @@ def exams(tour):
     twice(twice(new, "title", **{"selection.max_exposure": "1"}), "length")
     exam = twice(f"/console/exams/new?bank_id={bank['id']}", "title", cut_scores="70").url.path
     twice(exam, "/try")
+    twice(f"{exam}/certificates", "level", level="pass", valid_months="24")
     twice(f"{exam}/shorten", "too_high", too_high="1")
     people = twice(f"{exam}/people", "typed", typed="Ada King")
     twice(twice(f"{exam}/people", "typed", typed="Ada King"), "row-1")

@@ -3,6 +3,7 @@
 import csv
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -74,7 +75,8 @@ def test_a_change_made_through_another_worker_arrives(site):
 def test_a_refused_or_stale_form_changes_nothing_of_the_look(site, api):
     staff, address = site.staff(), "/console/settings/organisation"
     before, old_page = ok(api.get("/organisation")), staff.get(address)
-    refused = fill(old_page, "colour", name="Other", logo="not a picture").send(staff)
+    form = fill(old_page, "colour", name="Other")
+    refused = replace(form, files={"logo": ("logo.png", b"%PDF-1.7")}).send(staff)
     assert refused.status_code == 422 and "is not a picture" in refused.text
     assert ok(api.get("/organisation")) == before
     old_page = staff.get(address)
