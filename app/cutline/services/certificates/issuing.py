@@ -133,12 +133,7 @@ def set_rule(
             if levels
             else "This pilot has no levels, so it can earn no certificate."
         )
-    cursor: str | None = ""
-    while cursor is not None:
-        batch = due(conn, exam_id, stamp.now, cursor)
-        if batch.rows:
-            issue(conn, exam_id, batch.rows, stamp.now)
-        cursor = batch.next_cursor
+    _issue_all(conn, exam_id, stamp.now)
     rule = StoredRule(new.level, levels, new.valid_months) if new.level else None
     conn.execute(certificate_rules.delete().filter_by(exam_id=exam_id))
     if rule:
@@ -155,6 +150,17 @@ def forget(conn: Connection, attempt_id: str) -> None:
     """For erasure. The number stays, so that its page can say so, and leads to nothing."""
     emptied = dict.fromkeys(set(Terms._fields) - {"number"})
     conn.execute(certificates.update().filter_by(attempt_id=attempt_id).values(emptied))
+
+
+def _issue_all(conn: Connection, exam_id: str, now: datetime) -> None:
+    ids: list[str] = []
+    cursor: str | None = ""
+    while cursor is not None:
+        batch = due(conn, exam_id, now, cursor)
+        ids, cursor = [*ids, *batch.rows], batch.next_cursor
+    ids.sort()  # the order in which attempts are locked
+    for start in range(0, len(ids), BATCH):
+        issue(conn, exam_id, ids[start : start + BATCH], now)
 
 
 def _earned(attempt: Attempt, rule: StoredRule, now: datetime) -> Terms | None:
