@@ -114,6 +114,8 @@ def api_calls(stage: Stage, size: Size, ids: dict[str, str]) -> Timings:
     yield call("export results", "GET /exams/{exam}/results")
     yield call("export results as xlsx", "GET /exams/{exam}/results?format=xlsx")
     yield call("export answers", "GET /exams/{exam}/answers")
+    yield call("turn certificates on", "PUT /exams/{exam}/certificate-rule", json={"level": "pass"})
+    yield call("issue and export certificates", "GET /exams/{exam}/certificates/export")
     correction = {"item": ids["item"], "key": ["A", "B"], "reason": "A misprint."}
     yield call("preview a key correction", "POST /exams/{exam}/key-corrections", json=correction)
     stored = {"source": "attempts", "exam_id": ids["exam"]}
@@ -144,6 +146,8 @@ CONSOLE_PAGES = (
     "/calibrations/{fit}/items",
     "/exams",
     "/exams/{exam}",
+    "/exams/{exam}/certificates",
+    "/exams/{exam}/certificates/print",
     "/exams/{exam}/people",
     "/exams/{exam}/people?q=nobody",
     "/exams/{exam}/results",

@@ -19,7 +19,8 @@ def fill(stage: Stage, attempts_wanted: int) -> str:
     same = {name: stage.exam[name] for name in ("title", "calibration_id", "design")}
     exam, chance = created(stage.api.post("/exams", json=same)), random.Random(0)
     for number in range(ORIGINALS):
-        attempt, ability = start(stage.api, exam, f"past-{number}"), chance.uniform(0.3, 0.9)
+        attempt = start(stage.api, exam, f"past-{number}", name=f"Person {number}")
+        ability = chance.uniform(0.3, 0.9)
         while attempt["step"]:
             name = attempt["step"]["items"][0]["item"]
             option = option_chosen(int(name[1:]), chance.random() < ability)
