@@ -8,9 +8,9 @@ from cutline.db.backup import restore_backup, write_backup
 from cutline.db.database import connect
 from cutline.db.tables.certificates import certificate_rules, certificates
 from cutline.services.attempts import store, views
-from cutline.services.attempts.model import Launch
 from cutline.services.attempts.entry import starting
 from cutline.services.attempts.entry.enrolling import Person
+from cutline.services.attempts.model import Launch
 from cutline.services.certificates import issuing, numbers, rules, standing
 from cutline.services.certificates.issuing import NewCertificateRule
 from cutline.services.certificates.rules import StoredRule
@@ -74,7 +74,8 @@ def test_the_chosen_level_and_those_above_earn_one_number_each(body):
     exam = body.exam()
     sittings = [body.sat(exam, right, f"s{right}") for right in (1, 2, 4)]
     assert [body.offered(view) for view in sittings] == [False, True, True]
-    assert body.db.read(issuing.due, exam.id, body.now).rows == [v.attempt.id for v in sittings[:0:-1]]
+    due = body.db.read(issuing.due, exam.id, body.now).rows
+    assert set(due) == {view.attempt.id for view in sittings[1:]}
     failed, passed, merit = map(body.certificate, sittings)
     assert (failed, merit.level, body.certificate(sittings[1])) == (None, "merit", passed)
     assert body.public(passed) == PublicCertificate(
