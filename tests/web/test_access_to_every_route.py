@@ -36,6 +36,7 @@ RULES = [
     (rf"(PUT {API}/attempts/.*/steps/.*|POST {API}/exams/.*/(attempts|link))", {"deliver"}),
     (rf"GET {API}/exams/.*/links", {"deliver"}),
     (rf"POST {API}/exams/.*/tries", set()),  # it needs deliver and manage together
+    (rf"GET {API}/exams/.*/(screening|flags)", {"results"}),
     (rf"GET {API}/examinees/.*/notes", {"manage"}),
     (
         rf"GET {API}/(attempts.*|examinees.*|exams/.*/(summary|results|answers|live))",
@@ -47,6 +48,7 @@ RULES = [
     (r"\w+ /console/(account.*|logout)", STAFF),
     (r"GET /console(/exams|/examinees(/\{\w+\})?)?", STAFF),
     (r"GET /console/exams/\{exam_id\}(/people|/results(/files/.*)?)?", STAFF),
+    (r"GET /console/exams/.*/results/screening", STAFF),
     (r"GET /console/attempts/\{attempt_id\}(/record)?", STAFF),
     (r"GET /console/classes/.*/(settings|mail|slips|links.*|inviting/.*)", AUTHORS),
     (r"GET /console/classes.*", STAFF),

@@ -18,6 +18,7 @@ from cutline.services.exam_admin import (
     standard_marks,
 )
 from cutline.services.exams import designing
+from cutline.services.monitoring.screening import screenings
 from cutline.services.reporting import making
 from cutline.services.rosters import rosters
 from cutline.services.standards import rounds, studies
@@ -56,5 +57,6 @@ HANDLERS: dict[type[jobs.JobRequest], Callable[[Run, Any], BaseModel]] = {
     bulk_actions.ActOnMany: bulk_actions.act_on_many,
     marking_changes.MarkAgain: marking_changes.mark_again,
     making.MakeReport: making.make_report,
+    screenings.ScreenExam: screenings.screen_exam,
     jobs.ClearLeftovers: leftovers.clear_leftovers,
 }
