@@ -21,10 +21,16 @@ def report_on(hall, exam, first_day=date(2020, 1, 1), last_day=date(2040, 1, 1))
 
 
 def bank_of(count, **columns):
-    """Two-option items, with a list of cells for each further column."""
-    rows = [["item", "question", "A", "B", "answer", *columns]]
+    """Four-option items, with a list of cells for each further column."""
+    rows = [["item", "question", *"ABCD", "answer", *columns]]
     rows += [
-        [f"Q{n}", f"Which is number {n}?", "this", "that", "A", *(c[n] for c in columns.values())]
+        [
+            f"Q{n}",
+            f"Which is number {n}?",
+            *"wxyz",
+            "ABCD"[n % 4],
+            *(c[n] for c in columns.values()),
+        ]
         for n in range(count)
     ]
     return "\n".join(",".join(map(str, row)) for row in rows)

@@ -11,7 +11,7 @@ from cutline.engine.reporting.answers import CELLS_AT_ONCE
 from cutline.engine.reporting.items import ItemResult, between_groups
 from cutline.services.exams.versions import Version
 from cutline.services.reporting.counts import FEWEST_PEOPLE, too_few
-from cutline.services.reporting.document import Content, ItemLine, Topic
+from cutline.services.reporting.document import Coverage, ItemFigures, Topic
 from cutline.services.reporting.marks import Marked
 from cutline.services.reporting.measuring import Measured
 from cutline.services.reporting.sittings import Sitting
@@ -21,10 +21,10 @@ FEWEST_FOR_DIF, MOST_DIF_GROUPS = 50, 5
 Shown = Mapping[str | None, Sequence[Sitting]]
 
 
-def content(version: Version, marked: Marked, found: Measured, groups: Shown) -> Content:
+def content(version: Version, marked: Marked, found: Measured, groups: Shown) -> Coverage:
     lines, compared = _items(version, marked, found, groups)
     people = marked.answers.people
-    return Content(
+    return Coverage(
         topics_say="What the attempts were really asked about, beside what the version holds."
         if people >= FEWEST_PEOPLE
         else too_few(people, FEWEST_PEOPLE),
@@ -36,7 +36,7 @@ def content(version: Version, marked: Marked, found: Measured, groups: Shown) ->
 
 def _items(
     version: Version, marked: Marked, found: Measured, groups: Shown
-) -> tuple[list[ItemLine], list[str]]:
+) -> tuple[list[ItemFigures], list[str]]:
     form, answers = version.blueprint.form, marked.answers
     given, earned = answers.by_item(), answers.by_item(answers.mark)
     differences, compared = _differences(marked, found, groups)
@@ -48,7 +48,7 @@ def _items(
         dif = differences[column] if differences and count >= 2 * FEWEST_FOR_DIF else ()
         trial = column >= modelled
         lines.append(
-            ItemLine(
+            ItemFigures(
                 item=name,
                 topic=form.topics.get(name),
                 use="dropped" if name in form.facts.dropped else "trial" if trial else "scored",
@@ -109,7 +109,7 @@ def _about_items(version: Version, found: Measured, people: int, compared: list[
     return says
 
 
-def _topics(marked: Marked, lines: Sequence[ItemLine]) -> list[Topic]:
+def _topics(marked: Marked, lines: Sequence[ItemFigures]) -> list[Topic]:
     answers, enough = marked.answers, marked.answers.people >= FEWEST_PEOPLE
     scored = [line for line in lines if line.use == "scored"]
     names = sorted({e.topic for e in scored}, key=lambda name: (not name, (name or "").casefold()))

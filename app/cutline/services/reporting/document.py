@@ -44,7 +44,7 @@ class Outcomes(Value):
     retakes: Results
 
 
-class PassMark(Value):
+class PassMarkInUse(Value):
     levels: tuple[str, ...]
     totals: list[float] | None = Field(description="The marks that each later level needs.")
     out_of: float | None
@@ -52,7 +52,7 @@ class PassMark(Value):
     study_id: str | None = Field(description="The standard-setting study that it cites.")
 
 
-class Scores(Value):
+class ScoreFigures(Value):
     mean: Figure
     standard_deviation: Figure
     reliability: Figure
@@ -76,7 +76,7 @@ class Topic(Value):
     attempts_with: float | None = Field(description="The share of attempts that met the topic.")
 
 
-class ItemLine(Value):
+class ItemFigures(Value):
     item: str
     topic: str | None
     use: Literal["scored", "trial", "dropped"]
@@ -88,11 +88,11 @@ class ItemLine(Value):
     flags: tuple[Flag, ...] = ()
 
 
-class Content(Value):
+class Coverage(Value):
     topics_say: str
     topics: list[Topic]
     items_say: list[str]
-    items: list[ItemLine]
+    items: list[ItemFigures]
 
 
 class Group(Value):
@@ -109,14 +109,14 @@ class Groups(Value):
     groups: list[Group] = []
 
 
-class KeyCorrection(Value):
+class CorrectedKey(Value):
     item: str
     at: datetime
     dropped: bool = Field(description="It no longer counts, where others were marked again.")
 
 
 class Oversight(Value):
-    key_corrections: list[KeyCorrection]
+    key_corrections: list[CorrectedKey]
     corrections: dict[str, Figure]
     flags: dict[str, Figure]
 
@@ -130,16 +130,16 @@ class VersionReport(Value):
     description: str
     notes: list[str] = Field(description="What a reader should know before trusting the figures.")
     turnout: Turnout
-    pass_mark: PassMark | None = Field(description="Null for a pilot, as is `outcomes`.")
+    pass_mark: PassMarkInUse | None = Field(description="Null for a pilot, as is `outcomes`.")
     outcomes: Outcomes | None
-    scores: Scores
+    scores: ScoreFigures
     lengths: Lengths
     groups: Groups
     oversight: Oversight
-    content: Content
+    content: Coverage
 
 
-class Heading(Value):
+class ReportHeading(Value):
     id: str
     exam_id: str
     first_day: date
@@ -147,7 +147,7 @@ class Heading(Value):
     made_at: datetime
 
 
-class Report(Heading):
+class TechnicalReport(ReportHeading):
     title: str
     time_zone: str = Field(description="The exam's, in which the days are counted.")
     notes: list[str]

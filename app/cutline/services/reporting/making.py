@@ -15,7 +15,7 @@ from cutline.services.exams import exams
 from cutline.services.exams.versions import Version
 from cutline.services.reporting import counts, groups, marks, reports, sittings
 from cutline.services.reporting.content import content
-from cutline.services.reporting.document import PassMark, Report, VersionReport
+from cutline.services.reporting.document import PassMarkInUse, TechnicalReport, VersionReport
 from cutline.services.reporting.measuring import Measured, measure, paper_of
 from cutline.services.reporting.oversight import oversight
 from cutline.services.reporting.scores import scores
@@ -58,7 +58,7 @@ def make_report(run: Run, request: MakeReport) -> MadeReport:
     return MadeReport(id=run.write_once(reports.keep, compile_report(run, request), run.stamp))
 
 
-def compile_report(run: Run, request: MakeReport) -> Report:
+def compile_report(run: Run, request: MakeReport) -> TechnicalReport:
     exam, now = run.db.read(exams.get, request.exam_id), run.clock()
     if run.db.read(key_correction.unfinished, exam.id):
         raise Conflict(
@@ -85,7 +85,7 @@ def compile_report(run: Run, request: MakeReport) -> Report:
         notes.append("The period had not ended when this report was made.")
     if run.db.read(holding.of, exam.id, now).results_held:
         notes.append("It counts results that had not yet been released to the candidates.")
-    return Report(
+    return TechnicalReport(
         id=new_id(),
         exam_id=exam.id,
         title=exam.title,
@@ -158,7 +158,7 @@ def _notes(
         yield "The estimates hold as far as the exam's calibration describes these candidates."
 
 
-def _pass_mark(version: Version) -> PassMark | None:
+def _pass_mark(version: Version) -> PassMarkInUse | None:
     blueprint, procedure = version.blueprint, version.procedure
     if not blueprint.levels:
         return None
@@ -168,7 +168,7 @@ def _pass_mark(version: Version) -> PassMark | None:
         totals, out_of = [plain(each) for each in needed.totals], plain(needed.out_of)
     elif procedure and (words := full_test(procedure)) and (total := procedure.calibration.total):
         totals, out_of, source = list(total.totals), total.out_of, f"{source} {words}"
-    return PassMark(
+    return PassMarkInUse(
         levels=blueprint.levels,
         totals=totals,
         out_of=out_of,

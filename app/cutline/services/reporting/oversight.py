@@ -10,7 +10,7 @@ from cutline.db.tables.attempts import attempts, results
 from cutline.db.tables.reviews import attempt_actions
 from cutline.db.tables.screening import flags, screenings
 from cutline.services.reporting.counts import count
-from cutline.services.reporting.document import Figure, KeyCorrection, Oversight
+from cutline.services.reporting.document import CorrectedKey, Figure, Oversight
 from cutline.services.reporting.sittings import Edition, Period
 
 _ACTIONS = {
@@ -40,7 +40,7 @@ def oversight(conn: Connection, period: Period, edition: Edition) -> Oversight:
     dropped = edition.version.blueprint.form.facts.dropped
     return Oversight(
         key_corrections=[
-            KeyCorrection(item=row.item, at=row.at, dropped=row.item in dropped)
+            CorrectedKey(item=row.item, at=row.at, dropped=row.item in dropped)
             for row in edition.corrections
         ],
         corrections=_corrections(conn, period, edition),

@@ -14,40 +14,40 @@ from cutline.db.tables.screening import flags
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.exams import exams
-from cutline.services.reporting.document import Heading, Report
+from cutline.services.reporting.document import ReportHeading, TechnicalReport
 from cutline.services.reporting.sittings import Period
 
-_HEADING = tuple(Heading.model_fields)
+_HEADING = tuple(ReportHeading.model_fields)
 
 
-def keep(conn: Connection, report: Report, stamp: Stamp) -> str:
+def keep(conn: Connection, report: TechnicalReport, stamp: Stamp) -> str:
     heading = report.model_dump(include=set(_HEADING), mode="json") | {"made_at": report.made_at}
     conn.execute(reports.insert().values(**heading, document=report.model_dump_json()))
     audit.record(conn, stamp, "exam.report_made", report.exam_id, _days(report))
     return report.id
 
 
-def get(conn: Connection, exam_id: str, report_id: str) -> Report:
+def get(conn: Connection, exam_id: str, report_id: str) -> TechnicalReport:
     query = select(reports.c.document).filter_by(id=report_id, exam_id=exam_id)
-    return off_loop(Report.model_validate_json, one(conn, query, "report").document)
+    return off_loop(TechnicalReport.model_validate_json, one(conn, query, "report").document)
 
 
 def newest(
     conn: Connection, exam_id: str, cursor: str | None = None, limit: int = PAGE_SIZE
-) -> Page[Heading]:
+) -> Page[ReportHeading]:
     exams.get(conn, exam_id)
     query = select(*reports.c[_HEADING]).filter_by(exam_id=exam_id)
     page = newest_first(conn, query, reports.c.id, cursor, limit)
-    return Page([Heading(**row._asdict()) for row in page.rows], page.next_cursor)
+    return Page([ReportHeading(**row._asdict()) for row in page.rows], page.next_cursor)
 
 
 def delete(conn: Connection, exam_id: str, report_id: str, stamp: Stamp) -> None:
     gone = reports.delete().filter_by(id=report_id, exam_id=exam_id).returning(*reports.c[_HEADING])
-    heading = Heading(**one(conn, gone, "report")._asdict())
+    heading = ReportHeading(**one(conn, gone, "report")._asdict())
     audit.record(conn, stamp, "exam.report_removed", exam_id, _days(heading))
 
 
-def changed_since(conn: Connection, report: Report) -> int:
+def changed_since(conn: Connection, report: TechnicalReport) -> int:
     """How many of the period's attempts have started, ended, been flagged or been acted on."""
     period = Period.of(report.exam_id, report.first_day, report.last_day, report.time_zone)
     then, acted, flag = report.made_at, attempt_actions.c, flags.c
@@ -67,5 +67,5 @@ def past_year(stamp: Stamp, zone: str) -> dict[str, date]:
     return {"first_day": today - timedelta(days=364), "last_day": today}
 
 
-def _days(heading: Heading) -> str:
+def _days(heading: ReportHeading) -> str:
     return f"{heading.first_day} to {heading.last_day}"

@@ -6,7 +6,7 @@ from cutline.engine.simulation.summary import kappa
 from cutline.marks import written
 from cutline.services.exams.versions import Version
 from cutline.services.reporting.counts import FEWEST_PEOPLE, too_few
-from cutline.services.reporting.document import Figure, Paper, Scores, Unit
+from cutline.services.reporting.document import Figure, Paper, ScoreFigures, Unit
 from cutline.services.reporting.measuring import (
     Measured,
     out_of,
@@ -34,7 +34,7 @@ _VERDICTS = (
 )
 
 
-def scores(version: Version, first: Sequence[Sitting], found: Measured) -> Scores:
+def scores(version: Version, first: Sequence[Sitting], found: Measured) -> ScoreFigures:
     paper, whole = paper_of(version), out_of(version)
     estimated = paper in ("early_finish", "adaptive")
     unit: Unit = "marks" if whole else "share"
@@ -109,7 +109,7 @@ def scores(version: Version, first: Sequence[Sitting], found: Measured) -> Score
         chance = chance.withheld(
             too_few(others, FEWEST_PEOPLE, "results outside the commonest level")
         )
-    return Scores(
+    return ScoreFigures(
         mean=mean,
         standard_deviation=spread,
         reliability=figure(
