@@ -21,13 +21,16 @@ def livingston_lewis(totals, out_of, cut, reliability):
     moments = [np.prod([(x - j) / (n - j) for j in range(r)], axis=0).mean() for r in range(1, 5)]
 
     def misfit(p):
-        return [stats.beta(p[0], p[1], p[2], p[3] - p[2]).moment(r + 1) / m - 1 for r, m in enumerate(moments)]  # fmt: skip
+        a, b, low, high = p
+        points = np.linspace(0, 1, 2001)[1::2]
+        weights, scores = points ** (a - 1) * (1 - points) ** (b - 1), low + (high - low) * points
+        return [np.average(scores**r, weights=weights) / m - 1 for r, m in enumerate(moments, 1)]
 
     bounds = ([0.1, 0.1, 0, 0.6], [200, 200, 0.5, 1])
     a, b, low, high = optimize.least_squares(
-        misfit, [3, 3, 0.05, 0.95], bounds=bounds, max_nfev=40
+        misfit, [3, 3, 0.05, 0.95], bounds=bounds, gtol=1e-14
     ).x
-    true = stats.beta(a, b, low, high - low).rvs(100_000, random_state=0)
+    true = stats.beta(a, b, low, high - low).rvs(20_000, random_state=0)
     needed = (cut - 0.5) / out_of * n + 0.5
     below, above = (stats.binom.sf(k - 1, n, true) for k in (int(needed), int(needed) + 1))
     passing = below + (above - below) * (needed % 1)

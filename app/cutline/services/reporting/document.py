@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from cutline.engine.analysis.findings import Flag, GroupDifference
+from cutline.services.exams.blueprint import Citation
 from cutline.services.values import Value
 
 Unit = Literal["count", "share", "marks", "coefficient", "questions", "minutes"]
@@ -49,7 +50,7 @@ class PassMarkInUse(Value):
     totals: list[float] | None = Field(description="The marks that each later level needs.")
     out_of: float | None
     source: str
-    study_id: str | None = Field(description="The standard-setting study that it cites.")
+    study: Citation | None = Field(description="The standard-setting study that it cites.")
 
 
 class ScoreFigures(Value):
@@ -118,6 +119,7 @@ class CorrectedKey(Value):
 class Oversight(Value):
     key_corrections: list[CorrectedKey]
     corrections: dict[str, Figure]
+    screening: str = Field(description="When the exam was screened, and what chance would flag.")
     flags: dict[str, Figure]
 
 

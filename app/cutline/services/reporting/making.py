@@ -173,5 +173,5 @@ def _pass_mark(version: Version) -> PassMarkInUse | None:
         totals=totals,
         out_of=out_of,
         source=source,
-        study_id=None,
+        study=blueprint.standard,
     )

@@ -8,10 +8,13 @@ from sqlalchemy import Connection, func, select
 from cutline.db.database import off_loop
 from cutline.db.tables.attempts import attempts, results
 from cutline.db.tables.reviews import attempt_actions
-from cutline.db.tables.screening import flags, screenings
+from cutline.db.tables.screening import flags
+from cutline.services.monitoring.screening import screenings
+from cutline.services.monitoring.screening.screenings import Screening
 from cutline.services.reporting.counts import count
 from cutline.services.reporting.document import CorrectedKey, Figure, Oversight
 from cutline.services.reporting.sittings import Edition, Period
+from cutline.wording import counted
 
 _ACTIONS = {
     "marked_again": (
@@ -38,13 +41,18 @@ _FLAGS = {
 
 def oversight(conn: Connection, period: Period, edition: Edition) -> Oversight:
     dropped = edition.version.blueprint.form.facts.dropped
+    screened, raised = screenings.latest(conn, period.exam_id), _flags(conn, period, edition)
+    if screened is None:
+        why = "Not given: it needs the exam to be screened, which staff do under Results."
+        raised = {key: figure.withheld(why) for key, figure in raised.items()}
     return Oversight(
         key_corrections=[
             CorrectedKey(item=row.item, at=row.at, dropped=row.item in dropped)
             for row in edition.corrections
         ],
         corrections=_corrections(conn, period, edition),
-        flags=_flags(conn, period, edition),
+        screening=_about(screened, period, edition),
+        flags=raised,
     )
 
 
@@ -82,7 +90,7 @@ def _flags(conn: Connection, period: Period, edition: Edition) -> dict[str, Figu
     kinds = Counter(row.kind for row in raised)
     void = {row.attempt_id for row in raised if row.status == "void"}
     waiting = {row.attempt_id for row in raised if not row.cleared_at} - void
-    found = {kind: count(label, kinds[kind], says) for kind, (label, says) in _FLAGS.items()} | {
+    return {kind: count(label, kinds[kind], says) for kind, (label, says) in _FLAGS.items()} | {
         "void": count("Flagged and void", len(void), "Flagged attempts that staff annulled."),
         "open": count(
             "Flagged, not yet reviewed",
@@ -90,8 +98,15 @@ def _flags(conn: Connection, period: Period, edition: Edition) -> dict[str, Figu
             "A flag asks staff to look, and neither proves cheating nor changes a result.",
         ),
     }
-    screened = conn.execute(select(screenings).filter_by(exam_id=period.exam_id)).first()
+
+
+def _about(screened: Screening | None, period: Period, edition: Edition) -> str:
     if screened is None:
-        why = "Not given: this exam has not been screened."
-        return {key: figure.withheld(why) for key, figure in found.items()}
-    return found
+        return "This exam has never been screened for similar answers or implausible speed."
+    day = screened.at.astimezone(period.start.tzinfo)
+    says = (
+        f"The exam was last screened on {day.day} {day:%B %Y}, over "
+        f"{counted(screened.attempts, 'attempt')} at any of its versions. {screened.chance}"
+    )
+    later = sum(each.started + 60 * each.minutes > day.timestamp() for each in edition.sittings)
+    return f"{says} It missed {counted(later, 'later attempt')} of this version." if later else says

@@ -4,7 +4,6 @@ from fastapi import APIRouter, Response
 
 from cutline.errors import Conflict, InvalidInput
 from cutline.services.exams import exams
-from cutline.services.organisation import looks
 from cutline.services.reporting import reports
 from cutline.services.reporting.making import MadeReport, MakeReport
 from cutline.web.console import waiting
@@ -50,7 +49,6 @@ async def report_page(visit: Viewer, exam_id: str, report_id: str) -> Response:
         section="exams",
         report=report,
         changed=await visit.db.read(reports.changed_since, report),
-        organisation=await visit.db.read(looks.get),
     )
 
 
