@@ -14,6 +14,8 @@ NAMES = (
     "cohort",
     "features",
     "grid",
+    "report",
+    "report_truth",
     "screening",
     "standards",
 )

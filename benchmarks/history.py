@@ -26,11 +26,11 @@ def fill(stage: Stage, attempts_wanted: int) -> str:
             option = option_chosen(int(name[1:]), chance.random() < ability)
             attempt = put_step(stage.api, attempt, answers={name: option}).json()
     with connect(stage.database_url) as db:
-        db.write(_copy, exam["id"], attempts_wanted // ORIGINALS - 1)
+        db.write(copy, exam["id"], attempts_wanted // ORIGINALS - 1)
     return str(exam["id"])
 
 
-def _copy(conn: Connection, exam_id: str, times: int) -> None:
+def copy(conn: Connection, exam_id: str, times: int) -> None:
     tables = (examinees, enrolments, attempts, steps, results)
     wanted = attempts.c.exam_id == exam_id
     sat = examinees.join(enrolments).join(attempts)
