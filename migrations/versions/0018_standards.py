@@ -63,7 +63,13 @@ def upgrade() -> None:
         _refers("citations", "standard_id", "standards"),
         sa.PrimaryKeyConstraint("version_id", name=op.f("pk_citations")),
     )
+    with op.batch_alter_table("outbox") as outbox:
+        outbox.add_column(sa.Column("panellist_id", sa.Text()))
+        outbox.create_foreign_key(
+            "fk_outbox_panellist_id", "panellists", ["panellist_id"], ["id"], ondelete="CASCADE"
+        )
     for table, column in (
+        ("outbox", "panellist_id"),
         ("standards", "bank_id"),
         ("standard_questions", "version_id"),
         ("panellists", "standard_id"),

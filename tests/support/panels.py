@@ -52,8 +52,8 @@ class Panel:
         for place in places:
             self.hall.db.write(rating.hand_in_by_link, self.members[place].token, 2)
 
-    def close(self, number):
-        return self.hall.do(CloseRound(study_id=self.id, number=number))
+    def close(self, number, **options):
+        return self.hall.do(CloseRound(study_id=self.id, number=number, **options))
 
     def first_round(self, *rows):
         for place, row in enumerate(rows or (50, 60, 70)):

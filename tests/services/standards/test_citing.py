@@ -130,7 +130,7 @@ def test_an_adaptive_exam_takes_the_mark_and_keeps_it_through_a_correction(hall,
     options = {"cut_scores": ["50%"], "model": model}
     answers = upload(hall, sheet(marks(60, 14)))
     fitted = hall.do(CalibrateFromFile(bank_id=bank.id, upload_id=answers, options=options))
-    exam = hall.publish(calibration_id=fitted.id)
+    exam = hall.publish(calibration_id=fitted.id, design={"stopping": {"max_items": 5}})
     used = Panel.on(hall, exam_id=exam.id).finished(60, 70, 80).use(exam)
     assert "10 right out of 14" in used.full_test and "Spring panel" in used.cut_source
     assert corrected(hall, exam, key=["A"]).standard.id == used.standard.id

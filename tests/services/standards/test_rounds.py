@@ -2,9 +2,13 @@ from fractions import Fraction
 
 import pytest
 
+from cutline.db.tables.outbox import outbox
 from cutline.services.banks.deleting import DeleteBank
-from cutline.services.standards import panel, studies
+from cutline.services.mail.packing import Packing
+from cutline.services.organisation import looks
+from cutline.services.standards import letters, panel, studies
 from cutline.services.work.jobs import ClearLeftovers
+from cutline.web.rendering.mail import word
 from tests.support.exams import bank_csv
 from tests.support.panels import Panel
 from tests.support.sitting import refused, refusing
@@ -78,6 +82,27 @@ def test_a_revoked_or_renewed_link_stops_working_and_the_ratings_stay(study):
     assert refused(study.rate, 0, [60]) == "not_found"
     study.members[0] = study.act(panel.renew_link, 0)
     assert study.seat(0).panellist.finished
+
+
+def test_mail_carries_only_the_link_that_works_and_tells_of_round_two(hall, study):
+    def posted(conn):
+        waiting = conn.execute(outbox.select().filter_by(status="waiting")).all()
+        written = filter(None, [letters.write(Packing(conn, hall.now), each) for each in waiting])
+        said = [str(word(each, looks.get(conn), "https://exams.example.org")) for each in written]
+        conn.execute(outbox.update().values(status="delivered"))
+        return said
+
+    new = [panel.NewPanellist(name=name, email=f"{name}@example.org") for name in ("a", "b")]
+    study.members += hall.db.write(panel.add, study.id, new, hall.stamp, mail=True)
+    renewed = hall.db.write(panel.renew_link, study.id, study.members[4].id, hall.stamp, mail=True)
+    study.act(panel.mail_link, 4)
+    study.act(panel.remove, 5)
+    (invitation,) = hall.db.write(posted)
+    assert f"https://exams.example.org/panel/{renewed.token}" in invitation
+    study.rate(0, 50), study.rate(1, 60), study.rate(2, 70)
+    study.close(1, mail=True), study.close(1, mail=True)
+    (news,) = hall.db.write(posted)
+    assert "Round 2 is open" in news
 
 
 def test_a_study_goes_with_its_bank(hall, study):

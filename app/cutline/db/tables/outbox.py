@@ -41,6 +41,7 @@ outbox = Table(
     # The rest are for mail, whose words are not stored: they are written as it goes.
     Column("recipient", SafeText),  # the address
     Column("pupil_id", ForeignKey("pupils.id", ondelete="CASCADE"), index=True),
+    Column("panellist_id", ForeignKey("panellists.id", ondelete="CASCADE"), index=True),
     Column("user_id", SafeText, index=True),  # the member of staff who gets it
     Column("gist", SafeText),  # enough to tell which link or result it carries
     Index(None, "held_for", "status"),

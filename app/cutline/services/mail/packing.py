@@ -37,5 +37,5 @@ class Packing:
 
 def about(message: Row) -> dict[str, str]:
     """The columns that say whom and what it concerns."""
-    names = "receiver_id", "attempt_id", "pupil_id", "user_id", "recipient"
+    names = "receiver_id", "attempt_id", "pupil_id", "panellist_id", "user_id", "recipient"
     return {name: value for name in names if (value := getattr(message, name))}

@@ -11,7 +11,15 @@ from cutline.services.outbox.queueing import queue_many
 
 # Stored as a message's event.
 Purpose = Literal[
-    "invitation", "reminder", "result", "notice", "class_invitation", "password", "reset", "test"
+    "invitation",
+    "reminder",
+    "result",
+    "notice",
+    "class_invitation",
+    "panel_invitation",
+    "password",
+    "reset",
+    "test",
 ]
 TITLES: dict[str, str] = {
     "invitation": "Invitation",
@@ -19,6 +27,7 @@ TITLES: dict[str, str] = {
     "result": "Result",
     "notice": "Notice to staff",
     "class_invitation": "Link to their page",
+    "panel_invitation": "Link for a panellist",
     "password": "Password link",
     "reset": "Password reset",
     "test": "Test message",

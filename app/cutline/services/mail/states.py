@@ -43,6 +43,11 @@ def of_pupils(conn: Connection, ids: Collection[str]) -> dict[str, list[MailStat
     return _by_owner(conn, query.where(outbox.c.pupil_id.in_(ids)))
 
 
+def of_panellists(conn: Connection, ids: Collection[str]) -> dict[str, list[MailState]]:
+    query = SHOWN.add_columns(outbox.c.panellist_id.label("owner"))
+    return _by_owner(conn, query.where(outbox.c.panellist_id.in_(ids)))
+
+
 def of_account(conn: Connection, user_id: str) -> MailState | None:
     """The newest password link."""
     query = SHOWN.where(outbox.c.user_id == user_id, outbox.c.attempt_id.is_(None))

@@ -18,11 +18,13 @@ from cutline.services.organisation import looks
 from cutline.services.outbox.kind import Carriers, Kind, Parcel
 from cutline.services.outbox.letters import Envelope, Letter
 from cutline.services.outbox.queueing import queue_again
+from cutline.services.standards import letters
 
 _WRITERS: dict[Purpose, Callable[[Packing, Row], Letter | None]] = {
     "invitation": invitations.write_invitation,
     "reminder": invitations.write_invitation,
     "class_invitation": invitations.write_class_invitation,
+    "panel_invitation": letters.write,
     "result": results.write_result,
     "notice": results.write_notice,
     "password": accounts.write_password,

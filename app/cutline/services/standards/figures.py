@@ -169,8 +169,9 @@ def _pass_rate(
         angoff.pass_rate(best.earned[full], best.on_paper[full], means, shift)
         for shift in (0.0, error, -error)
     )
+    partial = "" if best.on_paper[full].all() else " Each is judged on the questions that they had."
     return Figure(
         value=rate,
         meaning=f"Of {people:,} {best.source}, {rate:.0%} would pass at this mark, and from "
-        f"{low:.0%} to {high:.0%} if it were one standard error higher or lower.",
+        f"{low:.0%} to {high:.0%} if it were one standard error higher or lower.{partial}",
     )

@@ -6,13 +6,14 @@ from pydantic import Field
 from sqlalchemy import Connection, exists, func, select
 
 from cutline.db.columns import new_id
+from cutline.db.tables.outbox import outbox
 from cutline.db.tables.standards import panellists, ratings
 from cutline.errors import Conflict, NotFound, TooLarge
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.access.tokens import new_token
 from cutline.services.access.users import Email
-from cutline.services.standards import studies
+from cutline.services.standards import letters, studies
 from cutline.services.standards.studies import Study
 from cutline.services.values import Name, Value
 from cutline.spelling import folded
@@ -68,7 +69,12 @@ def get(conn: Connection, study_id: str, panellist_id: str) -> Panellist:
 
 
 def add(
-    conn: Connection, study_id: str, new: Sequence[NewPanellist], stamp: Stamp
+    conn: Connection,
+    study_id: str,
+    new: Sequence[NewPanellist],
+    stamp: Stamp,
+    *,
+    mail: bool = False,
 ) -> list[Panellist]:
     """Returns those who were added. Nobody gets two links, and with them two votes."""
     study = _unfinished(conn, study_id)
@@ -84,16 +90,33 @@ def add(
         row = {"id": added[-1], "standard_id": study_id, "token": new_token(), "confirmed": False}
         conn.execute(panellists.insert().values(row | person.model_dump()))
         audit.record(conn, stamp, "standard.panellist_added", study_id, person.name)
+    if mail:
+        letters.queue(conn, added, stamp.now)
     return [each for each in members(conn, study) if each.id in added]
 
 
-def renew_link(conn: Connection, study_id: str, panellist_id: str, stamp: Stamp) -> Panellist:
+def renew_link(
+    conn: Connection, study_id: str, panellist_id: str, stamp: Stamp, *, mail: bool = False
+) -> Panellist:
     """The old link stops working. Their ratings stay."""
     _unfinished(conn, study_id)
     name = get(conn, study_id, panellist_id).name
     conn.execute(panellists.update().filter_by(id=panellist_id).values(token=new_token()))
     audit.record(conn, stamp, "standard.link_renewed", study_id, name)
+    if mail:
+        letters.queue(conn, [panellist_id], stamp.now)
     return get(conn, study_id, panellist_id)
+
+
+def mail_link(conn: Connection, study_id: str, panellist_id: str, stamp: Stamp) -> None:
+    _unfinished(conn, study_id)
+    panellist = get(conn, study_id, panellist_id)
+    if not panellist.email:
+        raise Conflict("They have no email address.", code="no_address")
+    if not panellist.token:
+        raise Conflict("Their link is revoked. Give them a new one.", code="no_link")
+    letters.queue(conn, [panellist_id], stamp.now)
+    audit.record(conn, stamp, "standard.link_mailed", study_id, panellist.name)
 
 
 def revoke_link(conn: Connection, study_id: str, panellist_id: str, stamp: Stamp) -> None:
@@ -109,6 +132,7 @@ def remove(conn: Connection, study_id: str, panellist_id: str, stamp: Stamp) -> 
     study = _unfinished(conn, study_id)
     name = get(conn, study_id, panellist_id).name
     conn.execute(ratings.delete().filter_by(panellist_id=panellist_id, round=study.round))
+    conn.execute(outbox.delete().filter_by(panellist_id=panellist_id))
     gone = {"token": None, "email": None, "removed_at": stamp.now}
     conn.execute(panellists.update().filter_by(id=panellist_id).values(gone))
     never_rated = ~exists().where(ratings.c.panellist_id == panellist_id)

@@ -12,7 +12,7 @@ from cutline.engine.angoff import FEWEST_PANELLISTS, Ratings
 from cutline.errors import Conflict
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
-from cutline.services.standards import evidence, figures, panel, rating, studies
+from cutline.services.standards import evidence, figures, letters, panel, rating, studies
 from cutline.services.standards.evidence import Evidence
 from cutline.services.standards.figures import Round
 from cutline.services.standards.panel import LAST_ROUND, Panellist
@@ -29,6 +29,7 @@ class CloseRound(JobRequest):
 
     study_id: str
     number: int
+    mail: bool = False  # tell the panel that the next one is open
 
 
 class StudyDetail(Study):
@@ -105,5 +106,7 @@ def _close(conn: Connection, request: CloseRound, real: list[Evidence], stamp: S
             panellists.c.standard_id == study.id, ratings.c.round == number
         )
         conn.execute(ratings.insert().from_select(list(ratings.c.keys()), carried))
+        if request.mail:
+            letters.queue(conn, [each.id for each in members], stamp.now)
     said = f"round {number}, with {counted(len(table), 'panellist')}"
     audit.record(conn, stamp, "standard.round_closed", study.id, said)

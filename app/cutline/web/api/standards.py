@@ -9,6 +9,8 @@ from sqlalchemy import Connection
 from cutline.services.banks.item_content import ItemContent, content_of
 from cutline.services.exam_admin.standard_marks import Use, UseStandard
 from cutline.services.exams.exams import Exam
+from cutline.services.mail import states
+from cutline.services.mail.states import MailState
 from cutline.services.standards import panel, rating, rounds, studies
 from cutline.services.standards.panel import LAST_ROUND, NewPanellist, Panellist
 from cutline.services.standards.rating import Seat
@@ -18,7 +20,7 @@ from cutline.services.values import Value
 from cutline.web.api.conventions.auth import Manager
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
-from cutline.web.context import Context
+from cutline.web.context import Context, runtime_of
 from cutline.web.jobs import run_job
 from cutline.web.panel.links import panel_url
 
@@ -30,6 +32,7 @@ RoundNumber = Annotated[int, Path(ge=1, le=LAST_ROUND)]
 
 class LinkedPanellist(Panellist):
     url: str | None = Field(description="Secret: it shows the keys. Null once it is revoked.")
+    mail: list[MailState] = Field(description="What they were sent, newest first.")
 
 
 class NewPanellists(Value):
@@ -99,7 +102,7 @@ async def list_panellists(
 ) -> Listing[LinkedPanellist]:
     """Each one's link, and how far they are."""
     members = await context.db.read(panel.of_study, standard_id)
-    return Listing(data=[_linked(request, each) for each in members], next_cursor=None)
+    return Listing(data=await _linked(request, members), next_cursor=None)
 
 
 @router.post(
@@ -112,9 +115,11 @@ async def add_panellists(
     standard_id: str,
     new: Annotated[NewPanellists, Body(examples=[{"panellists": [{"name": "Panellist 1"}]}])],
 ) -> Listing[LinkedPanellist]:
-    """Returns those who were added. Anyone who is on the panel already is passed over."""
-    added = await context.db.write(panel.add, standard_id, new.panellists, caller.stamp)
-    return Listing(data=[_linked(request, each) for each in added], next_cursor=None)
+    """Returns those who were not on the panel yet. With mail set up, each is sent their link."""
+    added = await context.db.write(
+        panel.add, standard_id, new.panellists, caller.stamp, mail=context.post.ready
+    )
+    return Listing(data=await _linked(request, added), next_cursor=None)
 
 
 @router.delete(PANELLIST, status_code=204, responses=refusals(404, conflicts="round_closed"))
@@ -130,8 +135,23 @@ async def renew_panellist_link(
     request: Request, context: Context, caller: Manager, standard_id: str, panellist_id: str
 ) -> LinkedPanellist:
     """The old link stops working. Their ratings stay."""
-    renewed = await context.db.write(panel.renew_link, standard_id, panellist_id, caller.stamp)
-    return _linked(request, renewed)
+    renewed = await context.db.write(
+        panel.renew_link, standard_id, panellist_id, caller.stamp, mail=context.post.ready
+    )
+    return (await _linked(request, [renewed]))[0]
+
+
+@router.post(
+    f"{PANELLIST}/invitation",
+    status_code=204,
+    responses=refusals(404, conflicts="mail_not_set_up, no_address, no_link, round_closed"),
+)
+async def mail_panellist_link(
+    context: Context, caller: Manager, standard_id: str, panellist_id: str
+) -> None:
+    """Mail them their link again, as a reminder."""
+    context.post.check_ready()
+    await context.db.write(panel.mail_link, standard_id, panellist_id, caller.stamp)
 
 
 @router.delete(f"{PANELLIST}/link", status_code=204, responses=refusals(404))
@@ -175,7 +195,7 @@ async def close_round(
     context: Context, caller: Manager, standard_id: str, number: RoundNumber
 ) -> StudyDetail:
     """Those who have not finished are left out. Closing a round again changes nothing."""
-    request = CloseRound(study_id=standard_id, number=number)
+    request = CloseRound(study_id=standard_id, number=number, mail=context.post.ready)
     return await run_job(context, request, caller.stamp, StudyDetail)
 
 
@@ -186,9 +206,16 @@ async def use_standard(context: Context, caller: Manager, standard_id: str, use:
     return await run_job(context, request, caller.stamp, Exam)
 
 
-def _linked(request: Request, panellist: Panellist) -> LinkedPanellist:
-    url = panellist.token and panel_url(request, panellist.token)
-    return LinkedPanellist(**dict(panellist), url=url)
+async def _linked(request: Request, members: list[Panellist]) -> list[LinkedPanellist]:
+    sent = await runtime_of(request).db.read(states.of_panellists, [each.id for each in members])
+    return [
+        LinkedPanellist(
+            **dict(each),
+            url=each.token and panel_url(request, each.token),
+            mail=sent.get(each.id, []),
+        )
+        for each in members
+    ]
 
 
 def _ratings(seat: Seat, number: int) -> Ratings:

@@ -12,6 +12,7 @@ from cutline.services.calibrating import pilots
 from cutline.services.exam_admin.standard_marks import UseStandard
 from cutline.services.exams.delivery import Delivery
 from cutline.services.exams.exams import Exam
+from cutline.services.mail import states
 from cutline.services.standards import panel, rounds, studies
 from cutline.services.standards.panel import NewPanellist
 from cutline.services.standards.rounds import CloseRound, StudyDetail
@@ -63,7 +64,9 @@ async def add_panellists(visit: Author, standard_id: str) -> Response:
     form = await Form.posted(visit.request)
     with form.collecting_errors("people"):
         people = _people(form["people"])
-        added = await visit.db.write(panel.add, standard_id, people, visit.stamp)
+        added = await visit.db.write(
+            panel.add, standard_id, people, visit.stamp, mail=visit.context.post.ready
+        )
         notice = f"Added: {len(added)}."
         if known := len(people) - len(added):
             notice += f" On the panel already: {known}."
@@ -80,8 +83,17 @@ async def renew_link(visit: Author, standard_id: str, panellist_id: str) -> Resp
         "Make a new link",
         back=_address(standard_id),
     )
-    await visit.db.write(panel.renew_link, standard_id, panellist_id, visit.stamp)
+    await visit.db.write(
+        panel.renew_link, standard_id, panellist_id, visit.stamp, mail=visit.context.post.ready
+    )
     return visit.redirect(_address(standard_id), f"{name} has a new link.")
+
+
+@router.post(PANELLIST + "/invitation")
+async def mail_link(visit: Author, standard_id: str, panellist_id: str) -> Response:
+    visit.context.post.check_ready()
+    await visit.db.write(panel.mail_link, standard_id, panellist_id, visit.stamp)
+    return visit.redirect(_address(standard_id), "Their link is on its way.")
 
 
 @router.post(PANELLIST + "/revoke")
@@ -119,12 +131,12 @@ async def close_round(visit: Author, standard_id: str, number: int) -> Response:
             await visit.confirm(
                 f"Close round {number}?",
                 (f"Not finished, and so left out of this round: {late}. " if late else "")
-                + "Its ratings can then never change. "
+                + "The round's ratings can then never change. "
                 + ("Round 2 opens at the same links." if number == 1 else "The study ends."),
                 "Close the round",
                 back=_address(standard_id),
             )
-            request = CloseRound(study_id=standard_id, number=number)
+            request = CloseRound(study_id=standard_id, number=number, mail=visit.context.post.ready)
             await run_job(visit.context, request, visit.stamp, StudyDetail)
         return visit.redirect(_address(standard_id), f"Round {number} is closed.")
     return await _study_page(visit, standard_id, form)
@@ -204,6 +216,7 @@ async def _list_page(visit: Visit, form: Form, bank_id: str, cursor: str = "") -
 
 async def _study_page(visit: Visit, study_id: str, form: Form) -> Response:
     study = await visit.db.read(rounds.detail, study_id)
+    members = await visit.db.read(panel.members, study)
     return visit.page(
         "standards/study.html",
         status=form.status,
@@ -211,7 +224,9 @@ async def _study_page(visit: Visit, study_id: str, form: Form) -> Response:
         form=form,
         study=study,
         bank=await visit.db.read(banks.get, study.bank_id),
-        members=await visit.db.read(panel.members, study),
+        members=members,
+        sent=await visit.db.read(states.of_panellists, [each.id for each in members]),
+        mailing=visit.context.post.ready,
         exams=await visit.db.read(pilots.of_bank, study.bank_id),
         link_prefix=panel_url(visit.request, ""),
         fewest=FEWEST_PANELLISTS,
