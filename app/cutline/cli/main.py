@@ -9,6 +9,7 @@ import typer
 from cutline.cli import (
     calibrate,
     check,
+    leaks,
     placement,
     screen,
     short_tests,
@@ -36,6 +37,7 @@ study.add_typer(studies.commands)
 study.add_typer(short_tests.commands)
 study.add_typer(shorten.studies)
 study.add_typer(topics.commands)
+study.add_typer(leaks.commands)
 study.add_typer(placement.commands)
 app.add_typer(study, name="study")
 

@@ -17,6 +17,7 @@ from tests.support.receivers import receiving
 from tests.support.results import act, as_marked_before_an_upgrade, miskeyed_fixed, sat
 from tests.support.site import running_site
 from tests.support.tools import wait_until
+from tests.support.watching import flag_as_easier
 
 PASSWORD = "several unrelated words"
 
@@ -142,6 +143,8 @@ def banks(tour):
     twice(str(item.url), "/withdraw")
     twice(f"{bank}/drafts", "/all")
     twice(f"{bank}/settings", "/second-approver")
+    flag_as_easier(tour.site, bank.rpartition("/")[2], name := item.url.params["name"])
+    tour.press(f"{bank}/watch/retire", item=name)
     twice(f"{bank}/settings", "name", name="Deutsch")
     twice(f"{bank}/settings", "sure", sure="true")
     twice(twice("/console/banks/new", "file", file=sheet(scores)), "/answers")

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from cutline.services.banks import deleting, exporting, importing
+from cutline.services.banks.review import approving
 from cutline.services.calibrating import calibrating, placement, scoring
 from cutline.services.classes import places, pupils
 from cutline.services.corrections import bulk_actions, key_correction, marking_changes
@@ -19,6 +20,7 @@ from cutline.services.exam_admin import (
 )
 from cutline.services.exams import designing
 from cutline.services.monitoring.screening import screenings
+from cutline.services.monitoring.watch import watching
 from cutline.services.reporting import making
 from cutline.services.rosters import rosters
 from cutline.services.standards import rounds, studies
@@ -29,6 +31,8 @@ from cutline.services.worker import leftovers
 HANDLERS: dict[type[jobs.JobRequest], Callable[[Run, Any], BaseModel]] = {
     importing.ImportBank: importing.import_bank,
     exporting.ExportBank: exporting.export,
+    approving.ApproveAll: approving.approve_all,
+    watching.WatchBank: watching.watch_bank,
     deleting.DeleteBank: deleting.delete_bank,
     calibrating.CalibrateFromFile: calibrating.calibrate_from_file,
     calibrating.CalibrateFromAttempts: calibrating.calibrate_from_attempts,

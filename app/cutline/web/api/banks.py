@@ -13,6 +13,9 @@ from cutline.services.banks.exporting import ExportBank, TemplateKind, template
 from cutline.services.banks.importing import BankImported, ImportBank
 from cutline.services.banks.overview import BankDetail, BankSummary
 from cutline.services.banks.review import approving
+from cutline.services.monitoring.watch import watching
+from cutline.services.monitoring.watch.findings import BankWatch
+from cutline.services.monitoring.watch.watching import WatchBank
 from cutline.services.values import Name, Value
 from cutline.services.work.run import MadeFile
 from cutline.web.api.conventions.auth import Caller, Manager
@@ -51,6 +54,10 @@ class BankSettings(Value):
         description="Someone other than the writer must approve. A key can switch this on, and "
         "only an administrator in the console can switch it off.",
     )
+
+
+class ItemNames(Value):
+    items: list[str] = Field(examples=[["Q17"]])
 
 
 Upload = Annotated[BankForm, Form(media_type="multipart/form-data")]
@@ -150,6 +157,22 @@ async def export_bank(
     """The items in use and the drafts, with their keys. QTI 2.1, or media, make it a zip."""
     request = ExportBank(bank_id=bank_id, format=format, calibration_id=calibration_id)
     return send_file(context, await run_job(context, request, caller.stamp, MadeFile))
+
+
+@router.get("/banks/{bank_id}/watch", responses=refusals(404))
+async def watch_bank(context: Context, caller: Manager, bank_id: str) -> BankWatch:
+    """Items that have become easier or quicker, a cohort unlike the pilot, and over-exposure."""
+    found = await context.db.read(watching.up_to_date, bank_id, caller.stamp.now)
+    return found or await run_job(context, WatchBank(bank_id=bank_id), caller.stamp, BankWatch)
+
+
+@router.post("/banks/{bank_id}/watch/retirements", responses=refusals(404))
+async def retire_flagged_items(
+    context: Context, caller: Manager, bank_id: str, which: ItemNames
+) -> ItemNames:
+    """Retire those of these items that the watch has flagged, and list them."""
+    retired = await context.db.write(watching.retire, bank_id, which.items, caller.stamp)
+    return ItemNames(items=retired)
 
 
 @router.get(

@@ -9,6 +9,7 @@ from cutline.services.access import logins
 from cutline.services.attempts import expiry
 from cutline.services.corrections import marking_changes
 from cutline.services.lti import logins as lti_logins
+from cutline.services.monitoring.watch import watching
 from cutline.services.outbox import leases
 from cutline.services.outbox.draining import Drain
 from cutline.services.work import idempotency, jobs, uploads
@@ -19,6 +20,7 @@ from cutline.web.runtime.look import REFRESH_SECONDS
 SWEEP_SECONDS = 5
 OUTBOX_SECONDS = 0.5
 OUTBOX_TIDY_SECONDS = 60
+WATCH_SECONDS = 600
 MARKS_SECONDS = 60
 MARKS_PAUSE_SECONDS = 0.25
 
@@ -37,6 +39,11 @@ async def check_marks(context: Runtime) -> None:
     while await context.db.read(marking_changes.unchecked):
         await context.db.write(marking_changes.check_some)
         await asyncio.sleep(MARKS_PAUSE_SECONDS)
+
+
+async def watch_banks(context: Runtime) -> None:
+    for bank_id in await context.db.read(watching.due, context.now()):
+        await context.db.write(watching.watch_soon, bank_id, context.now())
 
 
 async def repeat(
@@ -72,6 +79,7 @@ def start(context: Runtime) -> list[asyncio.Task[None]]:
         repeat(sweep, context, SWEEP_SECONDS),
         repeat(tidy_outbox, context, OUTBOX_TIDY_SECONDS),
         repeat(check_marks, context, MARKS_SECONDS),
+        repeat(watch_banks, context, WATCH_SECONDS),
         send_outbox(context),
     )
     return [asyncio.create_task(chore) for chore in chores]

@@ -4,10 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import bdtrc
 
 from cutline.engine.analysis.watch.drift import FEWEST_ANSWERS, Mask, discoveries, easier_items
 from cutline.engine.analysis.watch.pace import quicker_items
-from cutline.engine.arrays import Floats
+from cutline.engine.arrays import Floats, Ints
 from cutline.engine.calibration.posterior import Sheets, moments
 from cutline.engine.calibration.views import Curves, curves_of
 from cutline.engine.model.calibration import Calibration, ItemParameters
@@ -20,6 +21,7 @@ LATEST = (300, 1200)  # a new leak would be lost among all the attempts before i
 ASSUMED_PILOT = 200  # where imported parameters do not say
 LEAST_GAIN = 0.02  # in the share of the marks
 MOST_TIME = 0.8  # of what it took before
+OVER_CAP_BY = 0.03  # publishing fits the cap by simulation, to about this
 UNLIKE_MEAN, UNLIKE_SPREAD = 0.5, 1.5  # in the pilot's standard deviations
 
 
@@ -130,3 +132,10 @@ def _cohort(
         abs(shift) >= max(UNLIKE_MEAN, 3 * error),
         bool(abs(np.log(spread)) >= max(np.log(UNLIKE_SPREAD), 3 * error)),
     )
+
+
+def over_cap(shown: Ints, attempts: int, cap: float) -> Mask:
+    """The items that are shown more often than chance explains, and by enough to matter."""
+    by_chance = bdtrc(shown - 1, attempts, cap)
+    over: Mask = (by_chance * len(shown) < FALSE_SHARE) & (shown > (cap + OVER_CAP_BY) * attempts)
+    return over & (attempts >= FEWEST_PEOPLE)

@@ -40,7 +40,7 @@ def stored_responses(run: Run, bank_id: str | None = None, exam_id: str | None =
             f"can take ({MAX_CELLS:,} cells). Use one exam's answers, or upload a part of them."
         )
     items = [version.item for name, version in versions.items() if name in answered]
-    return replace(_matrix(found, items), full_length=run.db.read(_full_length, found))
+    return replace(matrix(found, items), full_length=run.db.read(_full_length, found))
 
 
 def _full_length(conn: Connection, found: list[Sheet]) -> int:
@@ -64,7 +64,7 @@ def _exams(conn: Connection, bank_id: str | None, exam_id: str | None) -> dict[s
     return found
 
 
-def _matrix(found: list[Sheet], items: list[Item]) -> Responses:
+def matrix(found: list[Sheet], items: list[Item]) -> Responses:
     columns = {item.name: column for column, item in enumerate(items)}
     options = [item.single_choices() for item in items]
     outcomes = _outcomes(items, found)

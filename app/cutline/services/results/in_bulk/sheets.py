@@ -57,8 +57,21 @@ def by_keys(db: Reads, exam_id: str, keys: Mapping[str, str]) -> Iterator[Sheet]
     An answer to a question that has since become another is left out. So is a blank on the page
     that was open when time ran out: nobody knows whether its question was reached.
     """
+    return (sheet for sheet, _ in _by_keys(db, _answered(db, exam_id, simulated=False), keys))
+
+
+def these_by_keys(
+    db: Reads, closed: Sequence[Row], keys: Mapping[str, str]
+) -> Iterator[tuple[Sheet, list[Step]]]:
+    """As `by_keys`, with their steps. Each row has an attempt's id, `answered` and deadline."""
+    return _by_keys(db, _with_steps(db, closed), keys)
+
+
+def _by_keys(
+    db: Reads, answered: Iterator[tuple[Row, list[Step]]], keys: Mapping[str, str]
+) -> Iterator[tuple[Sheet, list[Step]]]:
     load = _loader(db)
-    for attempt, given in _answered(db, exam_id, simulated=False):
+    for attempt, given in answered:
         found = {
             shown.name: mark
             for step in given
@@ -68,7 +81,7 @@ def by_keys(db: Reads, exam_id: str, keys: Mapping[str, str]) -> Iterator[Sheet]
             and (mark := marks.mark_by(load, step, shown, keys[shown.name])) is not None
         }
         if found:
-            yield _sheet(attempt, given, found)
+            yield _sheet(attempt, given, found), given
 
 
 def _unreached(attempt: Row, step: Step, item: str) -> bool:
@@ -88,12 +101,16 @@ def _sheet(attempt: Row, given: Sequence[Step], found: dict[str, Mark]) -> Sheet
 def _answered(db: Reads, exam_id: str, simulated: bool) -> Iterator[tuple[Row, list[Step]]]:
     after = ""
     while page := db.read(_closed_attempts, exam_id, simulated, after):
-        for few in _short_runs(page):
-            given = defaultdict(list)
-            for row in db.read(_answered_steps, [row.id for row in few]):
-                given[row.attempt_id].append(_parsed(row))
-            yield from ((row, given[row.id]) for row in few if row.id in given)
+        yield from _with_steps(db, page)
         after = page[-1].id
+
+
+def _with_steps(db: Reads, closed: Sequence[Row]) -> Iterator[tuple[Row, list[Step]]]:
+    for few in _short_runs(closed) if closed else ():
+        given = defaultdict(list)
+        for row in db.read(_answered_steps, [row.id for row in few]):
+            given[row.attempt_id].append(_parsed(row))
+        yield from ((row, given[row.id]) for row in few if row.id in given)
 
 
 def _parsed(row: Row) -> Step:

@@ -8,6 +8,7 @@ from cutline.services.banks.deleting import DeleteBank
 from cutline.services.banks.exporting import ExportBank
 from cutline.services.banks.review import approving
 from cutline.services.calibrating import next_steps
+from cutline.services.monitoring.watch import watching
 from cutline.services.values import Name, Value
 from cutline.services.work.run import MadeFile
 from cutline.web.console.forms import Form
@@ -30,7 +31,8 @@ async def list_banks(visit: Author, cursor: str | None = None) -> Response:
 @router.get("/{bank_id}")
 async def show_bank(visit: Author, bank_id: str) -> Response:
     stage = await visit.db.read(next_steps.stage, bank_id)
-    return visit.page("banks/overview.html", bank=stage.bank, stage=stage)
+    watched = await visit.db.read(watching.warnings, bank_id)
+    return visit.page("banks/overview.html", bank=stage.bank, stage=stage, watched=watched)
 
 
 @router.get("/{bank_id}/settings")
@@ -67,6 +69,6 @@ async def export_bank(visit: Author, bank_id: str, format: Kind = "csv") -> Resp
 
 
 async def _settings_page(visit: Visit, bank_id: str, form: Form | None = None) -> Response:
-    form, bank = form or Form(), await visit.db.read(banks.get, bank_id)
+    form, bank = form or Form(), await visit.db.read(overview.detail, bank_id)
     rule = await visit.db.read(approving.rule, bank_id)
     return visit.page("banks/settings.html", status=form.status, bank=bank, form=form, rule=rule)

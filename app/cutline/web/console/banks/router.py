@@ -11,9 +11,11 @@ from cutline.web.console.banks import (
     reviewing,
     scoring,
     uploading,
+    watching,
 )
 
 router = APIRouter()
 # Fixed addresses such as /banks/new come before /banks/{bank_id}.
-for module in (uploading, calibrating, placement, items, reviewing, banks, scoring, reports):
+_FIRST = uploading, calibrating, placement, items, reviewing, watching
+for module in (*_FIRST, banks, scoring, reports):
     router.include_router(module.router)

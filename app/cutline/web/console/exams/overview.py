@@ -8,6 +8,7 @@ from cutline.services.attempts.model import Launch
 from cutline.services.banks import overview as banks
 from cutline.services.exam_admin import overview, trying
 from cutline.services.exams import exams
+from cutline.services.monitoring.watch import watching
 from cutline.web.console.visit import Author, Viewer
 from cutline.web.context import site_url
 
@@ -37,6 +38,7 @@ async def exam_overview(visit: Viewer, exam_id: str) -> Response:
         source=source,
         design=exam.design and write_design(exam.design).decode(),
         drift=await visit.db.read(overview.drift, exam, source),
+        watched=await visit.db.read(watching.warnings, exam.bank_id, exam_id),
         counts=(await visit.db.read(overview.counts, [exam_id]))[exam_id],
         versions=await visit.db.read(exams.history, exam_id),
         now=visit.stamp.now,

@@ -1,0 +1,1 @@
+"""Watch a calibrated bank: its items, its cohort and its exposure."""

@@ -1,0 +1,112 @@
+"""A bank's closed attempts, with their marks and times."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from cutline.db.database import Reads
+from cutline.db.statements import Row
+from cutline.db.tables.attempts import attempts
+from cutline.db.tables.banks import calibrations
+from cutline.db.tables.exams import enrolments, exam_versions, examinees, exams
+from cutline.engine.arrays import Floats
+from cutline.services.attempts.model import Bookmarks, Step
+from cutline.services.results.in_bulk import sheets
+from cutline.services.results.in_bulk.sheets import Sheet
+
+
+@dataclass(frozen=True)
+class Timed:
+    sheet: Sheet
+    shown: frozenset[str]  # as scored items
+    seconds: dict[str, float]
+
+
+def watched_calibration(conn: Connection, bank_id: str) -> Row | None:
+    """The newest that an exam still runs on, or else the bank's newest."""
+    in_use = select(exam_versions.c.calibration_id).join(
+        exams, exams.c.version_id == exam_versions.c.id
+    )
+    in_use = in_use.where(exams.c.bank_id == bank_id, exams.c.archived_at.is_(None))
+    query = select(*calibrations.c["id", "method", "created_at"]).filter_by(bank_id=bank_id)
+    query = query.order_by(calibrations.c.id.desc()).limit(1)
+    used = conn.execute(query.where(calibrations.c.id.in_(in_use))).first()
+    return used or conn.execute(query).first()
+
+
+def count_since(conn: Connection, bank_id: str, since: datetime) -> int:
+    query = select(func.count()).where(_closed(bank_id), attempts.c.closed_at >= since)
+    return conn.execute(query).scalar_one()
+
+
+def latest_since(conn: Connection, bank_id: str, since: datetime, most: int) -> Sequence[Row]:
+    """Oldest first."""
+    return _rows(conn, _closed(bank_id) & (attempts.c.closed_at >= since), most, latest=True)[::-1]
+
+
+def first_since(conn: Connection, bank_id: str, since: datetime, most: int) -> Sequence[Row]:
+    return _rows(conn, _closed(bank_id) & (attempts.c.closed_at >= since), most, latest=False)
+
+
+def latest_before(conn: Connection, bank_id: str, moment: datetime, most: int) -> Sequence[Row]:
+    return _rows(conn, _closed(bank_id) & (attempts.c.closed_at < moment), most, latest=True)
+
+
+def read(db: Reads, rows: Sequence[Row], keys: Mapping[str, str]) -> list[Timed]:
+    """Marked by the item versions that `keys` gives by name."""
+    return [
+        Timed(
+            sheet,
+            frozenset(i.name for step in given if not step.shown.trial for i in step.shown.items),
+            _seconds(sheet, given),
+        )
+        for sheet, given in sheets.these_by_keys(db, rows, keys)
+    ]
+
+
+def seconds_of(found: Sequence[Timed], names: Sequence[str]) -> Floats:
+    """Attempts × items, with NaN for none."""
+    columns = {name: column for column, name in enumerate(names)}
+    seconds = np.full((len(found), len(names)), np.nan)
+    for row, each in enumerate(found):
+        for name in each.seconds.keys() & columns.keys():
+            seconds[row, columns[name]] = each.seconds[name]
+    return seconds
+
+
+def _seconds(sheet: Sheet, given: Sequence[Step]) -> dict[str, float]:
+    """A page's time is shared among its items. One that was skipped says nothing about pace."""
+    spent = None
+    if sheet.attempt.navigation == "free":
+        spent = Bookmarks.model_validate_json(sheet.attempt.bookmarks or "{}").seconds
+    found = {}
+    for step in given:
+        waited = ((step.answered_at or step.shown_at) - step.shown_at).total_seconds()
+        whole = waited if spent is None else spent.get(step.number, 0)
+        for name in (each.name for each in step.shown.items):
+            if whole > 0 and name in sheet.marks and (step.answers is None or step.answers[name]):
+                found[name] = whole / len(step.shown.items)
+    return found
+
+
+def _closed(bank_id: str) -> ColumnElement[bool]:
+    return (
+        attempts.c.exam_id.in_(select(exams.c.id).filter_by(bank_id=bank_id))
+        & attempts.c.status.in_(("finished", "incomplete"))
+        & (attempts.c.answered > 0)
+        & ~attempts.c.simulated
+    )
+
+
+def _rows(conn: Connection, which: ColumnElement[bool], most: int, latest: bool) -> Sequence[Row]:
+    order = (column.desc() if latest else column for column in attempts.c["closed_at", "id"])
+    query = (
+        select(*attempts.c["id", "version_id", "answered", "deadline", "closed_at"])
+        .add_columns(*attempts.c["navigation", "bookmarks"], examinees.c.group_name)
+        .join_from(attempts, enrolments)
+        .join(examinees)
+    )
+    return conn.execute(query.where(which).order_by(*order).limit(most)).all()

@@ -1,0 +1,49 @@
+"""The bank watch, on attempts that were really sat."""
+
+import numpy as np
+
+from cutline.services.monitoring.watch import watching
+from cutline.services.monitoring.watch.watching import WatchBank
+
+BANK = "item,question,A,B,answer,irt_a,irt_b\n" + "".join(
+    f"Q{n},Question {n}?,right,wrong,A,1,{1.5 if n == 1 else 0}\n" for n in range(1, 8)
+)
+
+
+def sit(hall, exam, number, generator):
+    """Everybody knows Q1, and the later half answer it at once."""
+    view, chance = hall.start(exam, f"c{number}"), 1 / (1 + np.exp(-generator.normal()))
+    while view.step:
+        leaked = view.step.items[0].item.name == "Q1"
+        hall.wait(seconds=(4 if leaked and number >= 22 else 30) * generator.lognormal(0, 0.3))
+        view = hall.answer(view, bool(leaked or generator.random() < chance))
+
+
+def test_a_leaked_question_is_flagged_by_itself_charted_and_retired_in_one_step(hall, db):
+    exam, generator = hall.fixed(BANK), np.random.default_rng(1)
+    bank_id = exam.bank_id
+    for number in range(44):
+        if number == 29:
+            early = db.read(watching.up_to_date, bank_id, hall.now)
+            assert "29 attempts have closed" in early.too_little_data
+            assert "At least 30" in early.too_little_data
+            assert db.read(watching.due, hall.now) == []
+        hall.wait(days=number == 22)
+        sit(hall, exam, number, generator)
+    assert db.read(watching.due, hall.now) == [bank_id]
+
+    (item,) = hall.do(WatchBank(bank_id=bank_id)).items
+    assert (item.item, item.easier, item.quicker, item.share_right) == ("Q1", True, True, 1)
+    assert [(each.answers, each.seconds < 10) for each in item.periods] == [(22, False), (22, True)]
+    assert db.read(watching.due, hall.now) == []
+    assert "Q1" in db.read(watching.warnings, bank_id, exam.id)[0]
+
+    assert db.write(watching.retire, bank_id, ["Q1", "Q2"], hall.stamp) == ["Q1"]
+    assert db.read(watching.warnings, bank_id) == []
+    found = db.read(watching.up_to_date, bank_id, hall.now)
+    assert [each.id for each in db.read(watching.still_giving, bank_id, found)] == [exam.id]
+
+
+def test_a_bank_without_a_calibration_says_what_it_needs(hall):
+    found = hall.do(WatchBank(bank_id=hall.fixed().bank_id))
+    assert "About 100 attempts" in found.too_little_data
