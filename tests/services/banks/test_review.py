@@ -151,7 +151,7 @@ def test_review_leaves_the_version_and_its_calibration_standing(hall):
 def test_a_corrected_key_is_given_at_once_and_reaches_the_edit_that_waits(strict, hall):
     exam = hall.publish(bank_id=strict.id)
     seen = strict.edit("Q1", question="One, reworded?").version_id
-    hall.do(CorrectKey(exam_id=exam.id, item="Q1", key=["B"], reason="Wrong key"))
+    hall.do(CorrectKey(exam_id=exam.id, item="Q1", key=["B"], reason="Wrong key", preview=False))
     given, item = hall.db.read(banks.active_versions, strict.id)["Q1"].item, strict.get("Q1")
     assert (given.text, given.key) == ("One?", ("B",))
     assert (item.question, item.key, item.status) == ("One, reworded?", ["y"], "draft")

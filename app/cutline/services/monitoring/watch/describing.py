@@ -52,8 +52,9 @@ class Evidence:
         whole = self._in(column, self.days[first], list(range(first, len(self.days))))
         ratio = float(watched.time_ratio[column])
         reasons = {
-            f"It earned {whole.share_right:.0%} of its marks in {counted(whole.answers, 'answer')}, "
-            f"where people this able should earn {whole.expected:.0%}.": easier,
+            f"It earned {whole.share_right:.0%} of its marks in "
+            f"{counted(whole.answers, 'answer')}, where "
+            f"people this able should earn {whole.expected:.0%}.": easier,
             f"It takes {1 - ratio:.0%} less time than it did, for equally quick people.": quicker,
         }
         periods = (
@@ -106,7 +107,7 @@ def cohort(found: Cohort) -> CohortFinding:
         dimension=found.dimension,
         mean=found.mean,
         spread=found.spread,
-        warning=how and warning or None,
+        warning=warning if how else None,
     )
 
 
