@@ -19,6 +19,7 @@ from cutline.services.exam_admin import (
     standard_marks,
 )
 from cutline.services.exams import designing
+from cutline.services.mailings import sending
 from cutline.services.monitoring.screening import screenings
 from cutline.services.monitoring.watch import watching
 from cutline.services.reporting import making
@@ -53,6 +54,7 @@ HANDLERS: dict[type[jobs.JobRequest], Callable[[Run, Any], BaseModel]] = {
     erasure.EraseExaminee: erasure.erase_examinee,
     rosters.InviteRoster: rosters.invite_roster,
     pupils.AddPupils: rosters.invite_roster,
+    sending.SendMail: sending.send_mail,
     places.GiveExam: places.give_exam,
     places.TakeExamBack: places.take_exam_back,
     places.DeleteClass: places.delete_class,
