@@ -105,7 +105,7 @@ def sit(hall, exam, examinee, choices, seconds):
 
 def sit_with_a_copier(db):
     """Twelve people sit 16 questions. Person 1 copies the weak person 0, and person 2 races."""
-    hall, people = Hall(db, utc_now() - timedelta(days=1)), cohort(1, 12, 16)
+    hall, people = Hall(db, utc_now() - timedelta(hours=6)), cohort(1, 12, 16)
     people.choices[:2] = np.arange(16) % 4
     people.seconds[2] /= 10
     exam = hall.fixed(bank_csv(16, calibrated=False), delivery={"max_attempts": 2})
