@@ -9,6 +9,7 @@ from cutline.services.access import logins
 from cutline.services.attempts import expiry
 from cutline.services.corrections import marking_changes
 from cutline.services.lti import logins as lti_logins
+from cutline.services.monitoring.screening import screenings
 from cutline.services.monitoring.watch import watching
 from cutline.services.outbox import leases
 from cutline.services.outbox.draining import Drain
@@ -21,6 +22,7 @@ SWEEP_SECONDS = 5
 OUTBOX_SECONDS = 0.5
 OUTBOX_TIDY_SECONDS = 60
 WATCH_SECONDS = 600
+SCREENING_SECONDS = 120
 MARKS_SECONDS = 60
 MARKS_PAUSE_SECONDS = 0.25
 
@@ -44,6 +46,11 @@ async def check_marks(context: Runtime) -> None:
 async def watch_banks(context: Runtime) -> None:
     for bank_id in await context.db.read(watching.due, context.now()):
         await context.db.write(watching.watch_soon, bank_id, context.now())
+
+
+async def screen_closed_exams(context: Runtime) -> None:
+    for exam_id in await context.db.read(screenings.due, context.now()):
+        await context.db.write(screenings.screen_soon, exam_id, context.now())
 
 
 async def repeat(
@@ -80,6 +87,7 @@ def start(context: Runtime) -> list[asyncio.Task[None]]:
         repeat(tidy_outbox, context, OUTBOX_TIDY_SECONDS),
         repeat(check_marks, context, MARKS_SECONDS),
         repeat(watch_banks, context, WATCH_SECONDS),
+        repeat(screen_closed_exams, context, SCREENING_SECONDS),
         send_outbox(context),
     )
     return [asyncio.create_task(chore) for chore in chores]
