@@ -7,6 +7,7 @@ from sqlalchemy import select
 from cutline.db.backup import restore_backup, write_backup
 from cutline.db.database import connect
 from cutline.db.tables.certificates import certificate_rules, certificates
+from cutline.db.tables.screening import flags
 from cutline.services.attempts import store, views
 from cutline.services.attempts.entry import starting
 from cutline.services.attempts.entry.enrolling import Person
@@ -193,6 +194,15 @@ def test_a_held_result_earns_none_until_released_and_holding_anew_takes_none_bac
     assert body.offered(view)
     body.change(exam, release="by_staff")
     assert (body.public(issued).status, body.offered(view)) == ("valid", False)
+
+
+def test_a_flag_from_screening_does_not_show_in_a_certificate(body):
+    exam = body.exam()
+    view = body.sat(exam)
+    about = {"exam_id": exam.id, "attempt_id": view.attempt.id, "raised_at": body.now}
+    flag = flags.insert().values(id="1", kind="fast", why="Very quick.", **about)
+    body.db.write(lambda conn: conn.execute(flag).rowcount)
+    assert (body.offered(view), body.certificate(view).status) == (True, "valid")
 
 
 def test_an_exam_that_tells_no_level_gives_certificates_only_through_staff(body):

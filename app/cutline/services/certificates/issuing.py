@@ -76,7 +76,7 @@ def offered(conn: Connection, attempt: Attempt, now: datetime) -> bool:
         return False
     row = conn.execute(_RULE_AND_TERMS, {"key": attempt.id}).one()
     if row.number:
-        terms: Terms | None = Terms(*row[3:])
+        terms: Terms | None = Terms._make(row[3:])
     else:
         terms = _earned(attempt, StoredRule(*row[:3]), now) if row.level else None
     return terms is not None and standing.status_of(attempt, terms, now) == "valid"

@@ -85,7 +85,7 @@ def change(conn: Connection, changes: OrganisationChanges, stamp: Stamp) -> Look
 
 
 def set_logo(conn: Connection, files: LogoFiles | None, stamp: Stamp) -> Look:
-    columns = {
+    columns: dict[str, object] = {
         "logo": files and files.png,
         "icon": files and files.icon,
         "logo_width": files and files.width,

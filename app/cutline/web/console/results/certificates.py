@@ -1,5 +1,6 @@
 """An exam's certificates: who earns one, the list, and printing."""
 
+from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Response
@@ -77,7 +78,7 @@ async def print_certificate(visit: Viewer, attempt_id: str) -> Response:
     return await certificates.printable(visit.request, [found], back=back)
 
 
-async def about_attempt(visit: Visit, attempt_id: str) -> dict[str, object]:
+async def about_attempt(visit: Visit, attempt_id: str) -> dict[str, Any]:
     """For the attempt's page: its certificate, or what keeps it from having one."""
     attempt = await visit.db.read(store.get, attempt_id)
     found = await certificates.of_attempt(visit.context, attempt)
