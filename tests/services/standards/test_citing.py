@@ -9,7 +9,9 @@ from cutline.services.exam_admin.publishing import CopyChanges, copy_request
 from cutline.services.exams import exams, versions
 from cutline.services.results import appeal_record
 from cutline.services.standards import studies
+from cutline.services.work.jobs import ClearLeftovers
 from tests.support.answer_sheets import marks, sheet
+from tests.support.databases import on_both_databases
 from tests.support.exams import bank_csv
 from tests.support.panels import Panel, upload
 from tests.support.sitting import refused, refusing
@@ -59,6 +61,7 @@ def test_an_unfinished_study_sets_nothing(hall, exam):
     assert refused(Panel.on(hall, exam_id=exam.id).use, exam) == "study_unfinished"
 
 
+@on_both_databases
 def test_a_cited_study_stays_until_no_version_cites_it(hall, exam, study):
     hall.publish_again(study.use(exam), cut_scores=["100%"])
     assert refused(hall.db.write, studies.delete, study.id, hall.stamp) == "standard_in_use"
@@ -134,3 +137,12 @@ def test_an_adaptive_exam_takes_the_mark_and_keeps_it_through_a_correction(hall,
     used = Panel.on(hall, exam_id=exam.id).finished(60, 70, 80).use(exam)
     assert "10 right out of 14" in used.full_test and "Spring panel" in used.cut_source
     assert corrected(hall, exam, key=["A"]).standard.id == used.standard.id
+
+
+def test_a_study_keeps_drafts_out_and_its_own_questions_alive(hall):
+    bank = hall.bank("item,question,answer,status\nQ1,Two?,2,approved\nQ2,Three?,3,draft")
+    study = Panel.on(hall, bank_id=bank.id)
+    other = "item,question,answer\nQ9,Nine?,9"
+    hall.do(ImportBank(upload_id=upload(hall, other), bank_id=bank.id))
+    hall.do(ClearLeftovers())
+    assert list(hall.db.read(studies.as_rated, study.id)) == ["Q1"]

@@ -9,6 +9,7 @@ from cutline.services.organisation import looks
 from cutline.services.standards import letters, panel, studies
 from cutline.services.work.jobs import ClearLeftovers
 from cutline.web.rendering.mail import word
+from tests.support.databases import on_both_databases
 from tests.support.exams import bank_csv
 from tests.support.panels import Panel
 from tests.support.sitting import refused, refusing
@@ -63,6 +64,7 @@ def test_one_bad_rating_or_a_blank_loses_no_other(study):
     assert study.seat(0).current == {1: Fraction(1, 10), 3: Fraction(3, 10)}
 
 
+@on_both_databases
 def test_late_changes_to_the_panel_reach_only_the_open_round(study):
     first = study.first_round()
     study.act(panel.remove, 0)

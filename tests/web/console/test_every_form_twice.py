@@ -195,6 +195,23 @@ def classes(tour):
     twice(f"{saved}/settings", "/delete")
 
 
+def standards(tour):
+    twice, api = tour.twice, tour.api
+    start_page = f"/console/standards?bank_id={fixed_exam(api)['bank_id']}"
+    twice(twice(start_page, "candidate", candidate="Can add."), "/delete")
+    study = twice(start_page, "candidate", candidate="Can just add.").url.path
+    twice(study, "people", people="One\nTwo <two@example.org>\nThree\nFour")
+    for ending in ("/link", "/revoke", "/remove"):
+        twice(study, ending)
+    panel = f"{study.removeprefix('/console')}/panellists"
+    given = {"ratings": {f"Q{n}": 70 for n in range(1, 5)}, "hand_in": True}
+    for number in (1, 2):
+        for each in api.get(panel).json()["data"]:
+            api.patch(f"{panel}/{each['id']}/rounds/{number}", json=given).raise_for_status()
+        twice(study, "/close")
+    twice(study, "/use")
+
+
 def results(tour):
     twice, api = tour.twice, tour.api
     running = start(api, fixed_exam(api, delivery={"time_limit_minutes": 10}))
@@ -228,6 +245,7 @@ TOURS = {
     results: r"/(attempts|examinees|exams/\{exam_id\}/results)",
     exams: "/exams",
     classes: "/classes",
+    standards: "/standards",
     access: "",
 }
 CANNOT_BE_UNDONE = r".*/(revoke|secret|rotate|remove|close|open-link|\{\w+_id\}/link|delete)"
