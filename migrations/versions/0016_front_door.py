@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.Column("network", sa.Text(), nullable=False),
         sa.Column("form_key", sa.Text(), nullable=False),
         sa.Column("person_key", sa.Text(), nullable=True),
+        sa.Column("tab_key", sa.Text(), nullable=True),
         sa.Column("consent", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["enrolment_id"], ["enrolments.id"], name=op.f("fk_arrivals_enrolment_id")
@@ -26,7 +27,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["exam_id"], ["exams.id"], name=op.f("fk_arrivals_exam_id")),
         sa.PrimaryKeyConstraint("enrolment_id", name=op.f("pk_arrivals")),
     )
-    for columns in (["form_key"], ["person_key"], ["exam_id", "at", "network"]):
+    for columns in (["form_key"], ["person_key"], ["tab_key"], ["exam_id", "at", "network"]):
         op.create_index(op.f(f"ix_arrivals_{'_'.join(columns)}"), "arrivals", columns)
     op.create_table(
         "plays",

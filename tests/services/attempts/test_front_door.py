@@ -3,7 +3,7 @@ from pydantic import ValidationError
 
 from cutline.services.access.tokens import new_token
 from cutline.services.attempts import store
-from cutline.services.attempts.entry import arrivals, open_link, retaking, starting
+from cutline.services.attempts.entry import arrivals, open_link, retaking, signing_out, starting
 from cutline.services.attempts.entry.enrolling import Person
 from cutline.services.attempts.entry.open_link import Visitor
 from cutline.services.erasure.erasure import erase
@@ -150,11 +150,22 @@ def test_an_exam_that_was_joined_but_not_started_can_be_deleted(hall):
 def test_signing_out_leaves_only_the_resume_code(hall):
     exam = public(hall)
     attempt = hall.sit(start(hall, join(hall, exam, **ADA))).attempt
-    assert hall.db.write(open_link.leave, attempt.token) == exam.open_token
+    assert hall.db.write(signing_out.sign_out, attempt.token) == exam.open_token
     assert refused(hall.db.read, store.get_by_token, attempt.token) == "not_found"
     token = hall.db.read(open_link.resume, exam.id, attempt.resume_code)
     assert hall.db.read(store.get_by_token, token).id == attempt.id
-    assert hall.db.write(open_link.leave, hall.start(exam).attempt.token) is None
+    assert hall.db.write(signing_out.sign_out, hall.start(exam).attempt.token) is None
+
+
+def test_a_tabs_next_user_signs_out_whoever_finished_there_but_nobody_who_is_sitting(hall):
+    exam = public(hall)
+    tokens = {name: join(hall, exam, name=name) for name in ("done", "sitting", "elsewhere")}
+    for name, token in tokens.items():
+        hall.db.write(signing_out.note_tab, token, "other" if name == "elsewhere" else "tab")
+        view = start(hall, token)
+        if name != "sitting":
+            hall.sit(view)
+    assert hall.db.read(signing_out.finished_in, exam.id, "tab") == [tokens["done"]]
 
 
 def test_a_levels_link_is_told_only_with_the_level(hall):

@@ -55,8 +55,14 @@ def test_a_walk_in_listens_and_finishes_in_a_frame_on_another_site(site, api, ne
             expect(frame.get_by_role("heading", name=f"Question {number}")).to_be_visible()
             frame.get_by_label("a", exact=True).check()
             press("Save and continue")
+        expect(frame.get_by_role("heading", name="You have finished")).to_be_visible()
+        result = page.frames[1].url
         frame.get_by_role("link", name="Your next step").click()
         page.wait_for_url(f"{origin}/book")
+        assert site.client().get(result).status_code == 200
+        with page.expect_response("**/clear"):
+            page.goto(origin)
+        assert site.client().get(result).status_code == 404
     assert len(api.get(f"/exams/{exam['id']}/people").json()["data"]) == 1
     page.goto(start(api, exam)["url"])
     assert_accessible(page)

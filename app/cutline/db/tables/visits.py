@@ -14,6 +14,7 @@ arrivals = Table(
     Column("network", SafeText, nullable=False),  # a hash too short to name an address
     Column("form_key", SafeText, nullable=False, index=True),  # the page's secret and the details
     Column("person_key", SafeText, index=True),  # the same for arrivals taken to be one person
+    Column("tab_key", SafeText, index=True),  # the browser tab that they last came in by
     Column("consent", SafeText),  # the words that they agreed to
     Index(None, "exam_id", "at", "network"),
 )

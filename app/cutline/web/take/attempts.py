@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 
 from cutline.items.types.base import Fault
 from cutline.services.attempts import form_submission, store, unsent, views
-from cutline.services.attempts.entry import open_link, retaking, starting
+from cutline.services.attempts.entry import retaking, signing_out, starting
 from cutline.services.attempts.free import pages
 from cutline.services.attempts.model import AttemptView
 from cutline.services.attempts.submissions import Event, FreePage, Receipt, Submission
@@ -99,7 +99,7 @@ async def retake_exam(request: Request, token: str) -> Response:
 
 @router.post("/leave")
 async def leave_computer(request: Request, token: str) -> Response:
-    open_token = await runtime_of(request).db.write(open_link.leave, token)
+    open_token = await runtime_of(request).db.write(signing_out.sign_out, token)
     return RedirectResponse(f"/open/{open_token}" if open_token else f"/take/{token}", 303)
 
 

@@ -1,16 +1,17 @@
 """Join an exam by its open link, or come back with a resume code."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated
 
 from fastapi import APIRouter, Request, Response
 from fastapi.datastructures import QueryParams
 from fastapi.responses import HTMLResponse, RedirectResponse
-from pydantic import StringConstraints, TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from cutline.errors import Conflict, Forbidden, TooManyRequests
+from cutline.outbound.mail.addresses import Undeliverable, on_the_wire
 from cutline.services.access.tokens import new_token, token_hash
-from cutline.services.attempts.entry import open_link
+from cutline.services.attempts.entry import open_link, signing_out
 from cutline.services.attempts.entry.open_link import OpenExam, Visitor
 from cutline.services.exams.delivery import Asked
 from cutline.services.values import Name
@@ -26,11 +27,6 @@ WRONG_CODES_PER_NAME = "10/minute"
 WRONG_CODES_PER_ADDRESS = "300/minute"
 
 _NAME: TypeAdapter[str] = TypeAdapter(Name)
-# One plain mailbox at a domain with a dot, so that staff can write to it.
-_MAILBOX = r"^\w[\w.%+'=&#-]*@[\w-]+(\.[\w-]+)+$"
-_EMAIL: TypeAdapter[str] = TypeAdapter(
-    Annotated[str, StringConstraints(max_length=254, pattern=_MAILBOX)]
-)
 
 router = APIRouter(prefix="/open/{open_token}", route_class=ExamineeRoute)
 
@@ -58,7 +54,7 @@ async def join_exam(request: Request, open_token: str) -> Response:
         return _page(request, exam, 409, typed, refused=refusal.code)
     except TooManyRequests as refusal:
         return _page(request, exam, 429, typed, refused=refusal.code)
-    return RedirectResponse(f"/take/{token}", 303)
+    return await _let_in(request, token, form)
 
 
 @router.post("/resume")
@@ -75,6 +71,21 @@ async def resume_exam(request: Request, open_token: str) -> Response:
         return _page(request, exam, 422, dict(form), resume_code="wrong")
     except TooManyRequests:
         return _page(request, exam, 429, dict(form), resume_code="too_many")
+    return await _let_in(request, token, form)
+
+
+@router.post("/clear", status_code=204)
+async def clear_tab(request: Request, open_token: str) -> None:
+    """The page is showing in this tab, perhaps to its next user."""
+    db, tab = runtime_of(request).db, (await form_of(request)).get("tab_secret", "")
+    exam = await db.read(open_link.find, open_token)
+    for token in await db.read(signing_out.finished_in, exam.id, tab):
+        await db.write(signing_out.sign_out, token)
+
+
+async def _let_in(request: Request, token: str, form: QueryParams) -> Response:
+    if tab := form.get("tab_secret"):
+        await runtime_of(request).db.write(signing_out.note_tab, token, tab)
     return RedirectResponse(f"/take/{token}", 303)
 
 
@@ -83,22 +94,28 @@ def _visitor(request: Request, exam: OpenExam, form: QueryParams) -> tuple[Visit
     delivery = exam.delivery
     faults: dict[str, str] = {}
 
-    def detail(field: str, asked: Asked, kind: TypeAdapter[str]) -> str | None:
+    def detail(field: str, asked: Asked, read: Callable[[str], str]) -> str | None:
         text = " ".join(form.get(field, "").split())
         if asked == "required" or (asked == "optional" and text):
-            with suppress(ValidationError):
-                return kind.validate_python(text)
+            with suppress(ValueError, Undeliverable):
+                return read(text)
             faults[field] = "wrong"
         return None
 
-    name = detail("name", delivery.ask_name, _NAME)
-    email = detail("email", delivery.ask_email, _EMAIL)
+    name = detail("name", delivery.ask_name, _NAME.validate_python)
+    email = detail("email", delivery.ask_email, _email)
     if delivery.consent and form.get("consent") != _agreement(exam):
         faults["consent"] = "changed" if form.get("consent") else "wrong"
     # With no details to tell people apart, a tab's secret would let in the tab's next user.
     of_tab = form.get("tab_secret") if name or email else None
     secret = of_tab or form.get("form_secret") or new_token()
     return Visitor(secret, name, email, address_of(request)), faults
+
+
+def _email(text: str) -> str:
+    if "." not in on_the_wire(text).rpartition("@")[2]:
+        raise ValueError("The domain is cut short.")
+    return text
 
 
 def _agreement(exam: OpenExam) -> str:

@@ -105,4 +105,6 @@ def forget(conn: Connection, enrolment_ids: Sequence[str]) -> None:
 
 
 def _person_key(conn: Connection, enrolment_id: str) -> str | None:
-    return conn.scalar(select(arrivals.c.person_key).filter_by(enrolment_id=enrolment_id))
+    query = select(arrivals.c.person_key).filter_by(enrolment_id=enrolment_id)
+    key: str | None = conn.scalar(query)
+    return key

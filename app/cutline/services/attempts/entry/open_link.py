@@ -9,11 +9,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, select
 
 from cutline.db.statements import lock_name, one
-from cutline.db.tables.attempts import attempts
 from cutline.db.tables.exams import enrolments, examinees, exams
 from cutline.db.tables.visits import arrivals as arrival_table
 from cutline.errors import Conflict, Forbidden
-from cutline.services.access.tokens import new_token, token_hash
+from cutline.outbound.mail.addresses import mailbox_of
+from cutline.services.access.tokens import token_hash
 from cutline.services.attempts import store
 from cutline.services.attempts.entry import arrivals, enrolling, retake_rules, retaking, starting
 from cutline.services.attempts.entry.enrolling import Person
@@ -46,9 +46,10 @@ class Visitor:
 
     @property
     def details(self) -> str:
-        """However they were spelt. `ada+2@` reaches the same mailbox as `ada@`."""
-        name = self.name or ""
-        return repr((name_words(name) or name, re.sub(r"\+[^@]*", "", self.email or "").casefold()))
+        """The same however they were spelt."""
+        return repr(
+            (name_words(self.name or "") or self.name, self.email and mailbox_of(self.email))
+        )
 
 
 def find(conn: Connection, open_token: str) -> OpenExam:
@@ -94,23 +95,6 @@ def join(conn: Connection, exam: OpenExam, visitor: Visitor, now: datetime) -> s
         )
     )
     return starting.invite(conn, enrolment_id, now)[0].token
-
-
-def leave(conn: Connection, token: str) -> str | None:
-    """Retire a visitor's links, which a shared computer's history holds. Their code still works.
-
-    Return the exam's open token, or None if they would have no way back.
-    """
-    attempt = store.get_by_token(conn, token)
-    if not attempt.may_leave:
-        return None
-    starting.lock_enrolment(conn, attempt.enrolment_id)
-    theirs = select(attempts.c.id).filter_by(enrolment_id=attempt.enrolment_id)
-    for each in conn.scalars(theirs.order_by(attempts.c.id)).all():
-        conn.execute(attempts.update().filter_by(id=each).values(token=new_token()))
-    arrival = arrival_table.update().filter_by(enrolment_id=attempt.enrolment_id)
-    conn.execute(arrival.values(form_key=new_token()))
-    return str(conn.scalar(select(exams.c.open_token).filter_by(id=attempt.exam_id)))
 
 
 def resume(conn: Connection, exam_id: str, typed: str) -> str:
