@@ -12,7 +12,7 @@ commands = typer.Typer()
 
 @commands.command()
 def placement(
-    banks: Annotated[int, typer.Option(min=1, max=1000, help="In each world.")] = 10,
+    banks: Annotated[int, typer.Option(min=1, max=1000, help="In each world.")] = 6,
     examinees: Annotated[int, typer.Option(min=20, max=10**5, help="For each bank.")] = 400,
     seed: SeedOption = 0,
     as_json: JsonFlag = False,

@@ -15,6 +15,7 @@ from cutline.db.tables.banks import bank_items
 from cutline.db.tables.banks import item_versions as item_version_table
 from cutline.db.tables.exams import exam_versions, exams
 from cutline.db.tables.reviews import corrections
+from cutline.engine.simulation.leaks import Leaks
 from cutline.errors import NotFound
 from cutline.items.item import Item, keyed_like, same_marking, same_question
 from cutline.items.score import Share, Worth
@@ -275,7 +276,7 @@ def _correct_bank(conn: Connection, planned: Plan, stamp: Stamp) -> None:
 
 
 def _add_successor(conn: Connection, version: Version, name: str, stamp: Stamp) -> tuple[str, str]:
-    columns = exam_versions.c["exam_id", "request", "figures", "warnings"]
+    columns = exam_versions.c["exam_id", "request", "figures", "leaks", "warnings"]
     old = one(conn, select(*columns).where(exam_versions.c.id == version.id), "version")
     exam = exams.c.id == old.exam_id
     current_id = conn.execute(locked(select(exams.c.version_id).where(exam))).scalar_one()
@@ -286,7 +287,8 @@ def _add_successor(conn: Connection, version: Version, name: str, stamp: Stamp) 
             f"{name} is left out, as its marking was corrected. The figures still count it.",
         ]
     blueprint, lost = citing.kept(conn, version.blueprint.standard, version.blueprint, {})
-    draft = Draft(blueprint, old.figures, list(dict.fromkeys([*warnings, *lost])))
+    leaks = Leaks.model_validate(old.leaks) if old.leaks else None
+    draft = Draft(blueprint, old.figures, list(dict.fromkeys([*warnings, *lost])), leaks)
     content = Content.model_validate(old.request)
     successor_id = publishing.add_version(conn, old.exam_id, content, draft, stamp)
     if current_id != version.id:
