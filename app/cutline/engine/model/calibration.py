@@ -200,6 +200,12 @@ class Calibration(_Frozen):
             return None
         return self.pass_mark.over(self.items)
 
+    @property
+    def is_judged(self) -> bool:
+        """Whether it still rests on people's judgement of the items, more than on answers."""
+        unrefined = self.method == "labelled" and not any(item.answers for item in self.items)
+        return self.method == "judged" or unrefined
+
     def not_counting(self, names: Collection[str]) -> Self:
         """The same items, with these out of the total unless it would then count nothing."""
         if not names or (mark := self.pass_mark) is None:

@@ -117,10 +117,10 @@ def _observed(form: Fixed, first: Sequence[Sitting], marked: Marked, *, same: bo
 def _estimated(version: Version, marked: Marked) -> Measured:
     form, procedure = version.blueprint.form, version.procedure
     answers = marked.answers.first(MOST_ESTIMATED).fitting(MOST_CELLS)
-    if procedure and procedure.calibration.method == "judged":
+    if procedure and procedure.calibration.is_judged:
         return Measured(
             lacking="Not given: it needs a version that is calibrated on real answers, and this "
-            "one rests on judged difficulties."
+            "one rests on judged difficulties or levels."
         )
     needed = FEWEST_FOR_RELIABILITY if procedure else _needed_to_fit(answers)
     if answers.people < needed:

@@ -73,7 +73,9 @@ def watch(
             if not start:
                 earned[:, columns] = np.where(sheets.asked, sheets.share, np.nan)
                 expected[:, columns] = np.where(sheets.asked, drift.expected, np.nan)
-        cohorts.append(_cohort(dimension, curves, drift.ability, len(sheets.asked), pilot.max()))
+        # Levels from labels had no pilot, and so no cohort can be unlike it.
+        piloted = 0 if calibration.method == "labelled" else pilot.max()
+        cohorts.append(_cohort(dimension, curves, drift.ability, len(sheets.asked), piloted))
     tested = (~np.isnan(earned)).sum(axis=0) >= FEWEST_ANSWERS
     easier = _flagged(p_values, tested, FALSE_SHARE, starts)
     untimed = np.zeros(count, bool)
