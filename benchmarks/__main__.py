@@ -14,6 +14,7 @@ NAMES = (
     "cohort",
     "features",
     "grid",
+    "mail",
     "report",
     "report_truth",
     "screening",

@@ -8,11 +8,13 @@ from fastapi.routing import iter_route_contexts
 from sqlalchemy import select
 
 from cutline.db.tables import metadata
-from cutline.services.access import passwords
+from cutline.services.access import passwords, users
+from cutline.services.access.users import NewUser
 from tests.support.answer_sheets import choices, marks, sheet
 from tests.support.cohorts import sit_with_a_copier
 from tests.support.exams import bank_csv, fixed_exam, start, upload_bank
 from tests.support.forms import asks_to_confirm, fill, settled
+from tests.support.mail import mail_server
 from tests.support.receivers import receiving
 from tests.support.results import act, as_marked_before_an_upgrade, miskeyed_fixed, sat
 from tests.support.site import running_site
@@ -239,7 +241,23 @@ def results(tour):
 
 
 # The first pattern that a route matches names the tour that must send its form.
+def mail(tour):
+    twice, api = tour.twice, tour.api
+    exam = fixed_exam(api)
+    path, saved = f"/exams/{exam['id']}", api.post("/classes", json={"name": "7B"}).json()["id"]
+    for owner in (path, f"/classes/{saved}"):
+        api.post(f"{owner}/people", json={"people": [{"examinee": "a", "email": "a@example.org"}]})
+        twice(f"/console{owner}/mail", "/invitation" if owner == path else "/mail")
+        twice(link_to(tour.open(f"/console{owner}/people"), r"/people/\w+"), "/invitation")
+    twice(f"/console{path}/mail", "results", results="true")
+    twice("/console/settings/mail", "email")
+    reset = NewUser(email="reset@example.org", name="Reset", role="viewer")
+    tour.site.db.write(users.create, reset, "a hash", tour.site.stamp)
+    twice("/console/forgot-password", "email", email=reset.email)
+
+
 TOURS = {
+    mail: r"/(settings/mail|forgot-password|(exams|classes)/.*/(mail|invitation)\b)",
     integrations: "/settings/(webhooks|outbox|lms)",
     banks: "/(banks|calibrations)",
     results: r"/(attempts|examinees|exams/\{exam_id\}/results)",
@@ -254,9 +272,11 @@ HAS_A_BOX_TO_TICK = {"/console/banks/{bank_id}/delete"}
 
 @pytest.mark.parametrize("walk", TOURS)
 def test_a_form_that_is_sent_twice_acts_once_and_lands_in_one_place(database_url, walk):
-    with running_site(database_url, trusted_networks="127.0.0.1/32") as site, receiving() as other:
-        tour = Tour(site, other.url)
-        walk(tour)
+    with mail_server() as inbox, receiving() as other:
+        mailing = inbox.settings() if walk is mail else {}
+        with running_site(database_url, trusted_networks="127.0.0.1/32", **mailing) as site:
+            tour = Tour(site, other.url)
+            walk(tour)
     paths = {route.path for route in tour.routes}
     owners = {
         path: next(each for each, start in TOURS.items() if re.match(f"/console{start}", path))
