@@ -1,9 +1,14 @@
 """The bank watch, on attempts that were really sat."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
-from cutline.services.monitoring.watch import watching
+from cutline.engine import parse_design
+from cutline.services.monitoring.watch import describing, watching
+from cutline.services.monitoring.watch.reading import Timed
 from cutline.services.monitoring.watch.watching import WatchBank
+from cutline.services.results.in_bulk.sheets import Sheet
 
 BANK = "item,question,A,B,answer,irt_a,irt_b\n" + "".join(
     f"Q{n},Question {n}?,right,wrong,A,1,{1.5 if n == 1 else 0}\n" for n in range(1, 8)
@@ -42,6 +47,19 @@ def test_a_leaked_question_is_flagged_by_itself_charted_and_retired_in_one_step(
     assert db.read(watching.warnings, bank_id) == []
     found = db.read(watching.up_to_date, bank_id, hall.now)
     assert [each.id for each in db.read(watching.still_giving, bank_id, found)] == [exam.id]
+
+
+def test_exposure_over_the_cap_is_found_among_the_attempts_at_the_current_version():
+    design = parse_design({"selection": {"max_exposure": 0.35}})
+    exam = SimpleNamespace(id="e", title="Sums", version_id="v2", design=design)
+
+    def attempt(version_id, *shown):
+        return Timed(Sheet(SimpleNamespace(version_id=version_id), {}, {}), frozenset(shown), {})
+
+    cohort = [attempt("v2", "Q1", f"Q{2 + n % 3}") for n in range(60)] + [attempt("v1", "Q2")] * 90
+    found = describing.exposure(exam, cohort)
+    assert (found.attempts, found.shown) == (60, {"Q1": 1})
+    assert "cap of 35%" in found.warning
 
 
 def test_a_bank_without_a_calibration_says_what_it_needs(hall):

@@ -29,7 +29,7 @@ from cutline.services.banks import banks, calibrations, item_versions, media, ov
 from cutline.services.banks.banks import Bank, Listed
 from cutline.services.banks.calibrations import NewCalibration
 from cutline.services.banks.item_versions import ItemVersion
-from cutline.services.banks.items import ItemLine, line_of
+from cutline.services.banks.item_views import ItemLine, line_of
 from cutline.services.banks.review import from_files
 from cutline.services.values import Name, Value
 from cutline.services.work import uploads

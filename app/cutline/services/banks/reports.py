@@ -27,7 +27,7 @@ class CalibrationDetail(CalibrationSummary):
 
 class CalibratedItem(Value):
     item: str
-    standing: Literal["current", "changed", "retired"] = Field(
+    standing: Literal["current", "changed", "retired", "draft"] = Field(
         description="`changed`: its key or options have, so that it needs calibrating again."
     )
     parameters: ItemParameters
@@ -102,10 +102,10 @@ def _items(conn: Connection, calibration_id: str) -> Query:
 
 
 def _item(row: Row) -> CalibratedItem:
-    same = row.marking_id == row.marking_now
+    in_use = "current" if row.marking_id == row.marking_now else "changed"
     return CalibratedItem(
         item=row.name,
-        standing="retired" if row.state != "active" else "current" if same else "changed",
+        standing={"active": in_use, "draft": "draft"}.get(row.state, "retired"),
         parameters=ItemParameters.model_validate_json(row.parameters),
         findings=row.findings and ItemFindings.model_validate_json(row.findings),
     )

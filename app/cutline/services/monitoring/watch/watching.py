@@ -32,6 +32,10 @@ MOST_ATTEMPTS, MOST_CELLS, FEWEST_READ = 2400, 4_000_000, 300
 EARLIER_ATTEMPTS = 300  # whose times are the measure
 GROWTH = 1.2  # in attempts, after which the bank is looked at again without waiting a day
 DAY = timedelta(days=1)
+_ONLY_JUDGED = (
+    "Only exposure was checked, as the calibration rests on judged difficulties. Calibrate from "
+    "about 100 attempts to have the questions watched too."
+)
 
 
 class WatchBank(JobRequest):
@@ -123,12 +127,8 @@ def _is_due(conn: Connection, bank_id: str, now: datetime) -> bool:
 
 def _start(conn: Connection, bank_id: str, now: datetime) -> tuple[BankWatch, Row | None]:
     calibration = reading.watched_calibration(conn, banks.get(conn, bank_id).id)
-    if calibration is None or calibration.method == "judged":
-        lack = (
-            "Questions are compared with a calibration from real answers, and "
-            f"{'this one rests on judged difficulties' if calibration else 'the bank has none'}. "
-            "About 100 attempts make a good one."
-        )
+    if calibration is None:
+        lack = "The bank has no calibration to compare with. About 100 attempts make a good one."
         return BankWatch(checked_at=now, too_little_data=lack), None
     count = reading.count_since(conn, bank_id, calibration.created_at)
     few = (
@@ -163,6 +163,12 @@ def _compared(run: Run, bank_id: str, made: Row, start: BankWatch) -> BankWatch:
         )
         return start.model_copy(update={"too_little_data": lack})
     run.report(0.6)
+    over = (describing.exposure(exam, cohort) for exam in run.db.read(live_exams, bank_id))
+    start = start.model_copy(
+        update={"attempts_read": len(cohort), "exposure": list(filter(None, over))}
+    )
+    if made.method == "judged":
+        return start.model_copy(update={"notes": [_ONLY_JUDGED]})
     earlier = _earlier(run, bank_id, made.created_at, start.attempts, keys)
     answered = {name for each in cohort for name in each.sheet.marks}
     names = [name for name in keys if name in answered]
@@ -178,17 +184,15 @@ def _compared(run: Run, bank_id: str, made: Row, start: BankWatch) -> BankWatch:
         evidence.item(column, names[column], held[names[column]].marking_id)
         for column in watched.easier_since | watched.quicker_since
     ]
-    over = (describing.exposure(exam, cohort) for exam in run.db.read(live_exams, bank_id))
     return BankWatch(
-        **start.model_dump(include={"calibration_id", "checked_at", "attempts"}),
-        attempts_read=len(cohort),
+        **start.model_dump(include={"calibration_id", "checked_at", "attempts", "attempts_read"}),
         items_tested=int(watched.tested.sum()),
         items_timed=int(watched.timed.sum()),
         notes=_notes(watched, len(keys)),
         period=evidence.period,
         items=sorted(changed, key=lambda each: each.expected - each.share_right),
         cohorts=[describing.cohort(each) for each in watched.cohorts],
-        exposure=list(filter(None, over)),
+        exposure=start.exposure,
     )
 
 

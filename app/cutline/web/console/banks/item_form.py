@@ -9,7 +9,7 @@ from collections import defaultdict
 from cutline.errors import InvalidInput
 from cutline.formats.banks.table.notation import entries, joined, protected, released
 from cutline.items.item import OPTION_IDS
-from cutline.services.banks.items import ItemFields
+from cutline.services.banks.item_views import ItemFields
 from cutline.web.console.forms import Form
 
 _ROW_FIELD = re.compile(r"(?:listed|share|feedback)_([1-9][0-9]{0,2})")

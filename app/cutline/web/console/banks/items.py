@@ -11,7 +11,8 @@ from cutline.items.item import OPTION_IDS, Item, ItemType
 from cutline.items.types.order_scoring import SCORING_TITLES
 from cutline.services.banks import attachments, banks, items, media, overview, reports
 from cutline.services.banks.calibrations import of_bank
-from cutline.services.banks.items import ItemDetail, ItemFilter, ItemReview
+from cutline.services.banks.item_views import ItemDetail
+from cutline.services.banks.items import ItemFilter, ItemReview
 from cutline.services.banks.review import approving
 from cutline.services.values import checked
 from cutline.web.console.banks import item_files, item_form
