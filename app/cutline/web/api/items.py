@@ -10,14 +10,8 @@ from cutline.formats.banks.review_fields import Status
 from cutline.items.item import ItemType
 from cutline.services.banks import items, media
 from cutline.services.banks.banks import ItemState
-from cutline.services.banks.items import (
-    ItemDetail,
-    ItemFields,
-    ItemFilter,
-    ItemLine,
-    ItemReview,
-    Label,
-)
+from cutline.services.banks.item_views import ItemDetail, ItemFields, ItemLine, Label
+from cutline.services.banks.items import ItemFilter, ItemReview
 from cutline.services.banks.media import MediaFile
 from cutline.services.banks.review import approving, notes
 from cutline.services.banks.review.approving import Approval, ApproveAll

@@ -140,7 +140,7 @@ def _scores(
     shares = np.tile(steps.mean_share(p), 2)
     sums = _sums(sheets.right, sheets.given, plain, ability, model.posterior)
     expected = model.posterior @ shares.T
-    for item in np.flatnonzero(suspects):
+    for item in np.flatnonzero(suspects).tolist():
         # A suspect is tested as if it alone had not changed.
         own, rows = steps.of(item), np.flatnonzero(sheets.asked[:, item])
         right, given = sheets.right[rows, own], sheets.given[rows, own]
