@@ -6,6 +6,8 @@
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from operator import itemgetter
 
 import numpy as np
 
@@ -13,12 +15,12 @@ from benchmarks import cohort
 from benchmarks.stage import DATABASES, Stage, staged
 from cutline.cli.output import print_table
 from tests.support.exams import created, fixed_exam
-from tests.support.mail import Inbox, mail_server
+from tests.support.mail import Inbox, Received, mail_server
 from tests.support.tools import wait_until
 
 INVITATIONS, EXAMINEES = 5000, 1000
 ROSTER = 5000  # the longest list that one call takes
-LEAD_SECONDS = 5
+EXAMS, SECONDS = 4, 40
 PATIENCE_SECONDS = 900
 
 
@@ -38,8 +40,7 @@ def all_settled(stage: Stage) -> bool:
     return not stage.api.get("/outbox", params={"status": "waiting", "limit": 1}).json()["data"]
 
 
-def outcome(inbox: Inbox, count: int, seconds: float) -> list[str]:
-    mail, connections, inbox.connections = inbox.take(), inbox.connections, 0
+def outcome(mail: list[Received], connections: int, count: int, seconds: float) -> list[str]:
     reached = {each.recipients[0] for each in mail}
     ids = {each["Message-ID"] for each in mail}
     figures = connections, count - len(reached), len(mail) - len(reached), len(ids) - len(reached)
@@ -47,30 +48,31 @@ def outcome(inbox: Inbox, count: int, seconds: float) -> list[str]:
 
 
 def under_load(stage: Stage, inbox: Inbox, count: int, examinees: int) -> list[str]:
-    path, tokens = new_exam(stage, count), cohort.invite(stage, examinees)
-    # The cohort stops with the sending, more or less, so that quiet seconds do not hide a stall.
-    seconds = cohort.ARRIVAL_SECONDS + LEAD_SECONDS
-    with ProcessPoolExecutor(1) as generator:
-        running = generator.submit(
-            cohort.generate, stage.server.port, cohort.SCRIPT, tokens, seconds
-        )
-        time.sleep(LEAD_SECONDS)
-        began = time.monotonic()
-        stage.api.post(f"{path}/invitations").raise_for_status()
-        wait_until(lambda: len(inbox.mail) >= count, PATIENCE_SECONDS)
-        took, tally = time.monotonic() - began, running.result()
+    """One exam's invitations follow another's, so that quiet seconds do not hide a stall."""
+    paths, tokens = [new_exam(stage, count) for _ in range(EXAMS)], cohort.invite(stage, examinees)
+    rounds, port = [], stage.server.port
+    with ProcessPoolExecutor(1, get_context("spawn")) as generator:
+        running = generator.submit(cohort.generate, port, cohort.SCRIPT, tokens, SECONDS)
+        while paths and not running.done():
+            began = time.monotonic()
+            stage.api.post(f"{paths.pop()}/invitations").raise_for_status()
+            wait_until(lambda: len(inbox.mail) >= count, PATIENCE_SECONDS)
+            rounds.append((time.monotonic() - began, inbox.take()))
+        tally = running.result()
+    seconds, mail = max(rounds, key=itemgetter(0))
     waits = (f"{1000 * wait:.0f}" for wait in np.percentile(tally.waits, [50, 99]))
-    return [*outcome(inbox, count, took), str(tally.errors), *waits]
+    return [*outcome(mail, inbox.connections, count, seconds), str(tally.errors), *waits]
 
 
 def killed(stage: Stage, inbox: Inbox, count: int) -> list[str]:
-    path, began = new_exam(stage, count), time.monotonic()
+    path, began, inbox.connections = new_exam(stage, count), time.monotonic(), 0
     stage.api.post(f"{path}/invitations").raise_for_status()
     wait_until(lambda: len(inbox.mail) >= count // 2, PATIENCE_SECONDS)
     stage.server.kill()
     stage.server.start()
     wait_until(lambda: all_settled(stage), PATIENCE_SECONDS)
-    return [*outcome(inbox, count, time.monotonic() - began), "", "", ""]
+    seconds = time.monotonic() - began
+    return [*outcome(inbox.take(), inbox.connections, count, seconds), "", "", ""]
 
 
 def main(count: str = "", examinees: str = "", *databases: str) -> None:

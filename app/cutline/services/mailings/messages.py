@@ -20,6 +20,9 @@ from cutline.services.outbox.letters import Envelope, Letter
 from cutline.services.outbox.queueing import queue_again
 from cutline.services.standards import letters
 
+# Reading a result takes far longer than a link, and answers wait while a batch is packed.
+RESULTS_A_BATCH = 4
+
 _WRITERS: dict[Purpose, Callable[[Packing, Row], Letter | None]] = {
     "invitation": invitations.write_invitation,
     "reminder": invitations.write_invitation,
@@ -41,6 +44,8 @@ class MailMessages(Kind):
         self, conn: Connection, receiver_id: str, due: Sequence[Row], now: datetime
     ) -> list[Parcel]:
         packing, look = Packing(conn, now), looks.get(conn)
+        if any(message.event in ("result", "notice") for message in due):
+            due = due[:RESULTS_A_BATCH]
         return [
             Parcel(message, partial(_send, Envelope(message.id, now, look, letter)))
             for message in due
