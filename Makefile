@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 FLOORS := .venv-floors
 PORT ?= 8000
+# Without bytecode, each process that a test starts compiles the whole package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo serve test lint floors bench
 

@@ -6,6 +6,7 @@ into SQLite.
 
 import os
 import shlex
+import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -27,7 +28,6 @@ from cutline.clock import utc_now
 from cutline.db.database import connect
 from cutline.web.console.cookies import LOGIN_COOKIE
 from tests.support.exams import upload_bank
-from tests.support.processes import run_cutline
 from tests.support.site import new_login
 
 PILOT_ITEMS = 200
@@ -63,7 +63,10 @@ def commands(stage: Stage, size: Size, folder: Path) -> Timings:
     unused = {"CUTLINE_DATABASE_URL": f"sqlite:///{folder}/restored.db"}
 
     def run(line: str, settings: dict[str, str]) -> None:
-        run_cutline(*shlex.split(line), cwd=folder, env=os.environ | settings, check=True)
+        command = [sys.executable, "-m", "cutline", *shlex.split(line)]
+        subprocess.run(
+            command, cwd=folder, env=os.environ | settings, check=True, capture_output=True
+        )
 
     yield "cutline --help", seconds(partial(run, "--help", own), 5)
     for line in (

@@ -13,7 +13,7 @@ import numpy as np
 
 from tests.support.databases import running_postgres
 from tests.support.exams import adaptive_exam
-from tests.support.processes import Server, new_key, running_servers
+from tests.support.processes import FreshServer, Server, new_key, running_servers
 
 DATABASES = ("sqlite", "postgresql")
 
@@ -59,7 +59,7 @@ def staged(database: str, *options: str) -> Iterator[Stage]:
         if database == "postgresql":
             postgres = stack.enter_context(running_postgres(durable=True))
             url = postgres.url(postgres.new_database())
-        server = Server(url, folder / "log", *options)
+        server = FreshServer(url, folder / "log", *options)
         stack.enter_context(running_servers(server))
         key = new_key(url)
         api = stack.enter_context(server.api(key))

@@ -16,7 +16,7 @@ import pytest
 
 from cutline.db.database import connect
 from cutline.db.schema import migrate
-from tests.support.tools import free_port, missing
+from tests.support.tools import MEMORY, free_port, missing
 
 on_both_databases = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
 
@@ -65,7 +65,7 @@ def running_postgres(durable=False):
     """Without `durable` it survives its own crash but not the machine's, which tests never try."""
     candidates = [shutil.which("initdb"), *Path("/usr/lib/postgresql").glob("*/bin/initdb")]
     initdb = next(filter(None, candidates), None) or missing("PostgreSQL is not installed")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=None if durable else MEMORY) as folder:
         if os.geteuid() == 0:
             shutil.chown(folder, "postgres")
         server = Postgres(Path(initdb).resolve().parent, Path(folder), free_port(), durable)

@@ -5,6 +5,8 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 
@@ -12,13 +14,16 @@ from cutline.clock import utc_now
 from cutline.db.database import connect
 from cutline.services.access import keys
 from cutline.services.access.audit import Stamp
+from tests.support.forked import Forked
 from tests.support.tools import free_port, wait_until
 
 
-def run_cutline(*arguments, **options):
+def run_cutline(*arguments, env=None):
     """Run the real command and return its finished process."""
-    command = [sys.executable, "-m", "cutline", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    with TemporaryDirectory() as folder:
+        outputs = Path(folder, "stdout"), Path(folder, "stderr")
+        code = Forked(arguments, env or os.environ, *outputs).wait(300)
+        return subprocess.CompletedProcess(arguments, code, *(o.read_text() for o in outputs))
 
 
 class Server:
@@ -31,14 +36,8 @@ class Server:
         self.environment = os.environ | {f"CUTLINE_{k.upper()}": str(v) for k, v in chosen.items()}
 
     def launch(self):
-        with self.log_path.open("a") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", "cutline", "serve", *self.options],
-                env=self.environment,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+        self.log_path.touch()
+        self.process = Forked(["serve", *self.options], self.environment, *[self.log_path] * 2)
 
     def is_up(self):
         assert self.process.poll() is None, self.log_path.read_text()
@@ -60,6 +59,20 @@ class Server:
         return httpx.Client(
             base_url=f"{self.url}/api/v1", headers=headers, timeout=120, verify=False
         )
+
+
+class FreshServer(Server):
+    """In an interpreter of its own, as people start it."""
+
+    def launch(self):
+        with self.log_path.open("a") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "cutline", "serve", *self.options],
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
 
 
 @contextmanager

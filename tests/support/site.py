@@ -5,6 +5,7 @@ import threading
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cache
 
 import httpx
 import pytest
@@ -108,10 +109,17 @@ def serving(app):
         thread.join()
 
 
+@cache
+def _routes():
+    """They are the same in every app, and FastAPI takes half a second to prepare them."""
+    return create_app(Settings()).router.routes
+
+
 @contextmanager
 def running_site(database_url, clock=None, **settings):
     clock, stop = clock or Clock(), threading.Event()
     app = create_app(Settings(database_url=database_url, **settings), clock)
+    app.router.routes = _routes()
     with connect(database_url) as db, serving(app) as url, ExitStack() as cleanup:
         worker = threading.Thread(target=work, args=(db, clock, stop.wait), daemon=True)
         worker.start()

@@ -1,10 +1,16 @@
 """Finding what tests need on this machine."""
 
 import os
+import shutil
 import socket
 import time
+from pathlib import Path
 
 import pytest
+
+# Files there wait for no disk. A container may give it too little room for the tests' databases.
+_SHM = Path("/dev/shm")
+MEMORY = _SHM if _SHM.is_dir() and shutil.disk_usage(_SHM).free > 8 * 2**30 else None
 
 
 def missing(reason):

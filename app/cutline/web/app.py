@@ -9,6 +9,7 @@ from datetime import datetime
 from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
+from fastapi.routing import iter_route_contexts
 from fastapi.staticfiles import StaticFiles
 
 from cutline.clock import utc_now
@@ -47,6 +48,8 @@ def create_worker_app() -> FastAPI:
     app = create_app(settings)
     versions.limit_cache(settings.version_cache_mb)
     stop_with_parent()
+    # FastAPI prepares routes at their first use, which would stall examinees for half a second.
+    list(iter_route_contexts(app.routes))
     # Walking every imported module for garbage would stall all examinees for a tenth of a second.
     gc.collect()
     gc.freeze()

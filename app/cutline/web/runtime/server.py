@@ -17,6 +17,9 @@ from cutline.clock import utc_now
 from cutline.db.database import connect
 from cutline.db.patience import FOR_JOBS
 from cutline.interpreter import tune_interpreter
+from cutline.services.exams import versions
+from cutline.services.work.jobs import Priority
+from cutline.services.worker.worker import work
 from cutline.settings import Settings
 from cutline.web.runtime.logs import log_config
 
@@ -54,9 +57,12 @@ def serve(settings: Settings, host: str, port: int, workers: int, factory: str) 
 @contextmanager
 def _job_processes(settings: Settings) -> Iterator[None]:
     def spawn(urgent_only: bool) -> BaseProcess:
-        process = multiprocessing.get_context("spawn").Process(
-            target=_run_jobs, args=(settings, urgent_only), daemon=True
+        # A fork shares what is imported, and saves seconds. It is safe only before any thread.
+        forks = sys.platform == "linux" and threading.active_count() == 1
+        context = (
+            multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
         )
+        process = context.Process(target=_run_jobs, args=(settings, urgent_only), daemon=True)
         process.start()
         return process
 
@@ -99,13 +105,7 @@ def _run_jobs(settings: Settings, urgent_only: bool) -> None:
     if sys.platform != "win32":
         os.nice(JOB_NICENESS)
     tune_interpreter()
-
     stop_with_parent()
-
-    from cutline.services.exams import versions
-    from cutline.services.work.jobs import Priority
-    from cutline.services.worker.worker import work
-
     versions.limit_cache(settings.version_cache_mb)
     lowest = Priority.URGENT if urgent_only else Priority.IDLE
     with connect(settings.database_url, FOR_JOBS) as db:
