@@ -17,6 +17,7 @@ NAMES = (
     "mail",
     "report",
     "report_truth",
+    "placement",
     "screening",
     "standards",
 )

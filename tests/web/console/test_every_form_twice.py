@@ -15,6 +15,7 @@ from tests.support.cohorts import sit_with_a_copier
 from tests.support.exams import bank_csv, fixed_exam, start, upload_bank
 from tests.support.forms import asks_to_confirm, fill, settled
 from tests.support.mail import mail_server
+from tests.support.placement import labelled_csv
 from tests.support.receivers import receiving
 from tests.support.results import act, as_marked_before_an_upgrade, miskeyed_fixed, sat
 from tests.support.site import running_site
@@ -151,6 +152,9 @@ def banks(tour):
     twice(f"{bank}/settings", "sure", sure="true")
     twice(twice("/console/banks/new", "file", file=sheet(scores)), "/answers")
 
+    labelled = upload_bank(tour.api, labelled_csv(("A1", "A2"), 8))["id"]
+    twice(f"/console/banks/{labelled}/placement", "levels")
+
     key = "item,key\n" + "".join(f"Q{n},{'ABCD'[n % 4]}\n" for n in range(1, 21))
     form = f"/console/banks/{upload_bank(tour.api, key)['id']}/calibrate/file"
     answers = sheet(choices(scores), "col")
@@ -162,6 +166,9 @@ def exams(tour):
     twice, bank = tour.twice, upload_bank(tour.api, bank_csv(10))
     new = f"/console/exams/new?calibration_id={bank['calibration_id']}"
     twice(twice(new, "title", **{"selection.max_exposure": "1"}), "length")
+    labelled = upload_bank(tour.api, labelled_csv(("A1", "A2"), 8))["id"]
+    placed = tour.api.post("/exams/placement", json={"bank_id": labelled, "title": "English"})
+    tour.press(f"/console/exams/{placed.json()['id']}/refine")
     exam = twice(f"/console/exams/new?bank_id={bank['id']}", "title", cut_scores="70").url.path
     twice(exam, "/try")
     twice(f"{exam}/certificates", "level", level="pass", valid_months="24")
