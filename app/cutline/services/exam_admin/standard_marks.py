@@ -80,7 +80,12 @@ def _next_version(run: Run, exam: Exam, versions: Versions) -> PublishExam:
 def _fixed(
     run: Run, request: PublishExam, standard: Standard, versions: Versions
 ) -> dict[str, Any]:
-    unmarked = {"cut_scores": (), "levels": (), "early_finish": None, "topic_marks": {}}
+    unmarked: dict[str, Any] = {
+        "cut_scores": (),
+        "levels": (),
+        "early_finish": None,
+        "topic_marks": {},
+    }
     form = drafting.draft_fixed(request.model_copy(update=unmarked), versions).blueprint.form
     assert isinstance(form, Fixed)
     mark = standard.mark_on(Test.of_fixed(form), versions)

@@ -97,7 +97,7 @@ def _rated(
     for column, (question, own) in enumerate(
         zip(questions, zip(*ratings, strict=True), strict=True)
     ):
-        fullest = counts[:, column].argmax()
+        fullest = int(counts[:, column].argmax())
         answers, earned = int(counts[fullest, column]), evidence[fullest].earned[:, column]
         enough = answers >= FEWEST_PEOPLE
         rated.append(

@@ -165,14 +165,14 @@ def changes_since(conn: Connection, study: Study) -> dict[str, Change | Literal[
 
 def cited_by(conn: Connection, study_id: str) -> list[CitingExam]:
     current = exam_table.c.version_id == exam_versions.c.id
-    query = select(*exam_table.c["id", "title"], exam_versions.c.number, current)
+    query = select(*exam_table.c["id", "title"], exam_versions.c.number, current.label("current"))
     query = query.join_from(citations, exam_versions).join(exam_table)
     rows = conn.execute(
         query.where(citations.c.standard_id == study_id).order_by(current, exam_versions.c.number)
     )
     latest = {
-        exam_id: CitingExam(exam_id=exam_id, title=title, version=number, current=is_current)
-        for exam_id, title, number, is_current in rows
+        row.id: CitingExam(exam_id=row.id, title=row.title, version=row.number, current=row.current)
+        for row in rows
     }
     return list(latest.values())
 
