@@ -146,3 +146,12 @@ def test_a_study_keeps_drafts_out_and_its_own_questions_alive(hall):
     hall.do(ImportBank(upload_id=upload(hall, other), bank_id=bank.id))
     hall.do(ClearLeftovers())
     assert list(hall.db.read(studies.as_rated, study.id)) == ["Q1"]
+
+
+def test_papers_of_unequal_worth_are_held_to_the_panels_share(hall):
+    bank = hall.bank("item,marks\nQ1,1\nQ2,3\nQ3,4")
+    ratings = ["50", "1,5", "2.6"]
+    study = Panel.on(hall, bank_id=bank.id).finished(ratings, ratings, ratings)
+    assert needed(hall, study.use()) == (5,)
+    drawn = study.use(hall.publish(bank_id=bank.id, item_count=2))
+    assert drawn.cut_source.startswith("57.5% of the marks") and drawn.levels == ("fail", "pass")
