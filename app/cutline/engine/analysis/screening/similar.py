@@ -109,7 +109,8 @@ def _matrices(sitting: Sitting, expected: Expected) -> tuple[Matrix, Matrix]:
     def matrix(values: Floats, columns: Ints, each: Ints | None, width: int) -> Matrix:
         ends = np.cumsum(np.bincount(sitting.sheet, each, sitting.size), dtype=np.int32)
         found = sparse.csr_array((values, columns, np.insert(ends, 0, 0)), (sitting.size, width))
-        return found.toarray() if len(values) > DENSE_FROM * sitting.size * width else found
+        is_dense = len(values) > DENSE_FROM * sitting.size * width
+        return np.asarray(found.toarray()) if is_dense else found
 
     return (
         matrix(values, columns, used.sum(axis=1), int(distinct.sum())),

@@ -32,8 +32,8 @@ class Sitting:
         if responses.choices is not None and responses.options is not None:
             chosen = [bool(labels) for labels in responses.options]
             answers[:, chosen] = responses.choices[:, chosen]
-            for item, code in _blank_codes(responses.options, responses.choices, responses.scores):
-                answers[answers[:, item] == code, item] = NOT_GIVEN
+            for column, code in _blank_codes(responses.options, responses.choices, responses.scores):
+                answers[answers[:, column] == code, column] = NOT_GIVEN
         given = answers != NOT_GIVEN
         sheet, item = (each.astype(np.int32) for each in np.nonzero(given))
         worths = np.array([float(marks[-1]) or 1.0 for marks in responses.outcomes])

@@ -31,7 +31,7 @@ SLOWER_SHARE = 0.6  # of the sheets say what items take, so that a quick group d
 BURST_DEVIATIONS, MOST_BURST_TIME = 2.0, 0.5
 FEWEST_BURSTS, BURST_SHARE = 5, 1 / 3  # of the right answers
 BURSTS_RIGHT = 0.8  # of all such quick answers: someone who is out of time gets theirs wrong
-# The shares of honest sheets that are flagged in `benchmarks.screening`, rounded up.
+# The shares of honest sheets that are flagged in simulation (see `benchmarks.screening`).
 BY_CHANCE, BY_CHANCE_HEAVY_TAILS = 0.002, 0.015
 
 
