@@ -32,7 +32,9 @@ class Sitting:
         if responses.choices is not None and responses.options is not None:
             chosen = [bool(labels) for labels in responses.options]
             answers[:, chosen] = responses.choices[:, chosen]
-            for column, code in _blank_codes(responses.options, responses.choices, responses.scores):
+            for column, code in _blank_codes(
+                responses.options, responses.choices, responses.scores
+            ):
                 answers[answers[:, column] == code, column] = NOT_GIVEN
         given = answers != NOT_GIVEN
         sheet, item = (each.astype(np.int32) for each in np.nonzero(given))

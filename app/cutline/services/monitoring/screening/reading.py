@@ -29,6 +29,8 @@ from cutline.services.results.in_bulk.sheets import STEPS_PER_READ
 # Staff's tries are simulated too.
 SCREENED = attempts.c.status.in_(("finished", "incomplete")) & ~attempts.c.simulated
 
+_Given = tuple[int, int | None, float]  # a question, its answer unless blank, and the share earned
+
 
 @dataclass
 class _Question:
@@ -70,7 +72,7 @@ def closed_attempts(
 
 
 def sitting_of(db: Reads, closed: Sequence[Row], progress: Progress | None) -> Sitting:
-    shown_on = _page_reader(db)
+    read_page = _page_reader(db)
     owners: dict[str, int] = {}
     owner = np.array([owners.setdefault(row.examinee_id, len(owners)) for row in closed], int)
     retakes = np.bincount(owner) > 1
@@ -80,44 +82,51 @@ def sitting_of(db: Reads, closed: Sequence[Row], progress: Progress | None) -> S
     for sheet, (rows, spent) in enumerate(_answered(db, closed)):
         seen = met[owner[sheet]] if retakes[owner[sheet]] else set()
         for _, number, shown, shown_at, answers, marks, answered_at in rows:
-            page, marks = shown_on(shown), from_json(marks)
-            answers = answers and from_json(answers)
-            whole = (
-                (answered_at - shown_at).total_seconds() if spent is None else spent.get(number, 0)
-            )
-            for name, question in page:
-                answer = answers[name] if answers else None
-                if answer or not answers:
-                    share = min(max(from_stored(marks[name]) / question.worth, 0.0), 1.0)
+            page = read_page(shown, answers, marks)
+            if spent is None:
+                seconds = max((answered_at - shown_at).total_seconds(), 0) / len(page)
+            else:
+                seconds = spent.get(number, 0) / len(page)
+            for question, code, share in page:
+                if code is not None:
                     sheets.append(sheet)
-                    items.append(question.number)
-                    codes.append(question.code(answer, share))
+                    items.append(question)
+                    codes.append(code)
                     shares.append(share)
                     # An honest person is quick on a question that they have met before.
-                    times.append(0 if question.number in seen else max(whole, 0) / len(page))
-                seen.add(question.number)
+                    times.append(0 if question in seen else seconds)
+                seen.add(question)
         if progress:
             progress((sheet + 1) / len(closed))
     extra_time = np.array([row.extra_minutes > 0 for row in closed], bool)
     return Sitting(owner, extra_time, *map(np.asarray, (sheets, items, codes, shares, times)))
 
 
-def _page_reader(db: Reads) -> Callable[[str], list[tuple[str, _Question]]]:
+def _page_reader(db: Reads) -> Callable[[str, str | None, str], list[_Given]]:
     """An item stays one question through new keys and wording, until its options change."""
     questions: dict[tuple[str, str], int] = {}
-    answers: dict[int, dict[Hashable, int]] = defaultdict(dict)
+    codes: dict[int, dict[Hashable, int]] = defaultdict(dict)
 
     @cache
     def question(version_id: str) -> _Question:
         item = db.read(item_versions.load, version_id).item
         number = questions.setdefault((item.name, repr(item.answer_form())), len(questions))
-        return _Question(number, float(item.marks), item.has_typed_answers, answers[number])
+        return _Question(number, float(item.marks), item.has_typed_answers, codes[number])
 
-    @lru_cache(50_000)
-    def shown_on(shown: str) -> list[tuple[str, _Question]]:
-        return [(each["name"], question(each["version_id"])) for each in from_json(shown)["items"]]
+    @lru_cache(50_000)  # many people give the same answer on the same page
+    def read_page(shown: str, answers: str | None, marks: str) -> list[_Given]:
+        given, earned = from_json(answers or "{}"), from_json(marks)
+        page: list[_Given] = []
+        for each in from_json(shown)["items"]:
+            name, asked = each["name"], question(each["version_id"])
+            share = min(max(from_stored(earned[name]) / asked.worth, 0.0), 1.0)
+            is_blank = name in given and not given[name]
+            page.append(
+                (asked.number, None if is_blank else asked.code(given.get(name), share), share)
+            )
+        return page
 
-    return shown_on
+    return read_page
 
 
 def _answered(
