@@ -8,6 +8,8 @@ from sqlalchemy import select
 from cutline.db.columns import new_id
 from cutline.db.tables.attempts import attempts, results, steps
 from cutline.db.tables.exams import enrolments, examinees
+from cutline.engine import Responses, recorded_cohort, simulate
+from cutline.engine.early_finish.replay import replay
 from cutline.marks import exact, to_stored
 from cutline.services.attempts.entry.identities import stored_details
 from cutline.services.exams import versions
@@ -91,3 +93,37 @@ def _store(conn, model, played, groups):
 def sat_by(hall, exam, sheets, groups=None):
     store_cohort(hall, exam, play_all(hall, exam, sheets), groups)
     return exam
+
+
+def resat(hall, exam, right, times):
+    """People × times: the levels and shares of the marks that fresh sittings give.
+
+    `right` is people × items: each one's true chance.
+    """
+    form = hall.db.read(versions.load, exam.version_id).blueprint.form
+    chance, shape, right = np.random.default_rng(7), (len(right), times), right.repeat(times, 0)
+    sheets = (chance.random(right.shape) < right).astype(np.int8)
+    if form.procedure:
+        names = tuple(f"Q{n}" for n in range(right.shape[1]))
+        cohort = recorded_cohort(Responses(names, (), sheets), np.zeros(len(right), int))
+        return simulate(form.procedure, cohort).decided.reshape(shape), None
+    paper, ones = chance.permuted(sheets, axis=1)[:, : form.length], np.ones(form.length, int)
+    if exam.early_finish:
+        levels, _ = replay(exam.early_finish, form.totals, paper.astype(int), ones, ones)
+        return levels.reshape(shape), None
+    return (paper.sum(axis=1) >= form.totals[0]).reshape(shape), paper.mean(axis=1).reshape(shape)
+
+
+def really(hall, exam, right, times):
+    """What the report's figures estimate, with scores as shares of the marks."""
+    levels, shares = resat(hall, exam, right, times)
+    found = {"decision_consistency": np.mean(levels == np.roll(levels, 1, axis=1))}
+    if shares is None:
+        return found | {"mean": right.mean(), "standard_deviation": right.mean(axis=1).std()}
+    error = shares.var(axis=1, ddof=1).mean()
+    return found | {"reliability": 1 - error / shares.var(), "standard_error": np.sqrt(error)}
+
+
+def reported(version, name):
+    figure = getattr(version.scores, name)
+    return figure.value / (version.pass_mark.out_of if figure.unit == "marks" else 1)

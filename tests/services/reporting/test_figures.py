@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, stats
 from scipy.special import expit
 
-from tests.support.reports import bank_of, play_all, report_on, sat_by, store_cohort
+from tests.support.reports import bank_of, really, report_on, reported, sat_by
 
 
 def cronbach(scores):
@@ -50,13 +50,6 @@ def test_reliability_and_consistency_match_an_independent_calculation(hall, shar
     assert found.reliability.value == pytest.approx(alpha)
     assert found.standard_error.value == pytest.approx(totals.std(ddof=1) * np.sqrt(1 - alpha))
     expected = livingston_lewis(totals, worths.sum(), cut, alpha)
-    print(
-        name,
-        found.reliability.value,
-        found.standard_error.value,
-        found.decision_consistency.value,
-        expected,
-    )
     assert found.decision_consistency.value == pytest.approx(expected, abs=0.005)
     for line, own, worth in zip(version.content.items, scores.T, worths, strict=True):
         assert line.share_right == pytest.approx(own.mean() / worth)
@@ -67,10 +60,10 @@ DIFFICULTIES = np.linspace(-1.5, 1.5, 16)
 
 
 def cohort(people, mean=0.0):
-    """Two independent sheets for each person, and their true shares of the marks."""
+    """Each person's answers, and their true chances."""
     chance = np.random.default_rng(1)
     right = expit(1.5 * (chance.normal(mean, 1, (people, 1)) - DIFFICULTIES))
-    return *(chance.random((2, *right.shape)) < right).astype(int), right.mean(axis=1)
+    return (chance.random(right.shape) < right).astype(int), right
 
 
 @pytest.mark.parametrize("kind", ["random_set", "early_finish", "adaptive"])
@@ -81,21 +74,13 @@ def test_a_replaced_figure_says_so_and_agrees_with_a_real_retest(hall, kind):
     else:
         way = {"item_count": 8} if kind == "random_set" else {"early_finish": {}}
         exam = hall.fixed(bank_of(16), cut_scores=["60%"], **way)
-    once, again, true = cohort(300, mean=0.5)
-    first, second = play_all(hall, exam, once), play_all(hall, exam, again, seed=1000)
-    store_cohort(hall, exam, first)
-    (version,) = report_on(hall, exam).versions
-    found, scale = version.scores, 1 if kind == "adaptive" else exam.max_items
-    agreement = np.mean([a.level == b.level for (_, a), (_, b) in zip(first, second, strict=True)])
+    sheets, right = cohort(200, mean=0.5)
+    (version,) = report_on(hall, sat_by(hall, exam, sheets)).versions
     assert version.paper == kind
-    assert "Cronbach" in found.reliability.instead
-    assert found.decision_consistency.value == pytest.approx(agreement, abs=0.045)
-    assert found.mean.value / scale == pytest.approx(true.mean(), abs=0.02)
-    if kind == "random_set":
-        scores = [[outcome.score for _, outcome in each] for each in (first, second)]
-        assert found.reliability.value == pytest.approx(np.corrcoef(scores)[0, 1], abs=0.06)
-    else:
-        assert found.standard_deviation.value / scale == pytest.approx(true.std(), abs=0.025)
+    assert "Cronbach" in version.scores.reliability.instead
+    for name, real in really(hall, exam, right, 10).items():
+        margin = 0.08 if name == "reliability" else 0.03
+        assert reported(version, name) == pytest.approx(real, abs=margin), name
 
 
 def test_questions_that_go_together_count_as_one(hall):
