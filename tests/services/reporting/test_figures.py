@@ -1,10 +1,14 @@
 """The report's statistics, against independent calculations."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from scipy import optimize, stats
 from scipy.special import expit
 
+from cutline.engine.reporting import estimates
+from cutline.engine.reporting.answers import Answers
 from tests.support.reports import bank_of, really, report_on, reported, sat_by
 
 
@@ -26,10 +30,12 @@ def livingston_lewis(totals, out_of, cut, reliability):
         weights, scores = points ** (a - 1) * (1 - points) ** (b - 1), low + (high - low) * points
         return [np.average(scores**r, weights=weights) / m - 1 for r, m in enumerate(moments, 1)]
 
-    bounds = ([0.1, 0.1, 0, 0.6], [200, 200, 0.5, 1])
-    a, b, low, high = optimize.least_squares(
-        misfit, [3, 3, 0.05, 0.95], bounds=bounds, gtol=1e-14
-    ).x
+    bounds = ([0.1, 0.1, -9, 0.6], [999, 999, 0.5, 9])
+    fit = optimize.least_squares(misfit, [3, 3, 0.05, 0.95], bounds=bounds, gtol=1e-14)
+    a, b, low, high = fit.x
+    if low < 0 or high > 1:
+        size = (moments[0] - moments[1]) / (moments[1] - moments[0] ** 2)
+        a, b, low, high = moments[0] * size, (1 - moments[0]) * size, 0, 1
     true = stats.beta(a, b, low, high - low).rvs(20_000, random_state=0)
     needed = (cut - 0.5) / out_of * n + 0.5
     below, above = (stats.binom.sf(k - 1, n, true) for k in (int(needed), int(needed) + 1))
@@ -81,6 +87,18 @@ def test_a_replaced_figure_says_so_and_agrees_with_a_real_retest(hall, kind):
     for name, real in really(hall, exam, right, 10).items():
         margin = 0.08 if name == "reliability" else 0.03
         assert reported(version, name) == pytest.approx(real, abs=margin), name
+
+
+def test_an_estimates_error_and_reliability_are_the_real_ones():
+    sheets, right = cohort(2000)
+    # Whoever gets the first six all right or all wrong stops there.
+    person, item = np.nonzero((np.arange(16) < 6) | (sheets[:, :6].sum(1, keepdims=True) % 6 > 0))
+    worths, values = [Fraction(1)] * 16, [Fraction(0), Fraction(1)]
+    answers = Answers(2000, worths, values, person, item, sheets[person, item])
+    found = estimates.estimate(answers, estimates.fitted_curves(answers), np.ones(16))
+    true = right.mean(axis=1)
+    assert found.error == pytest.approx(np.sqrt(np.mean((found.shares - true) ** 2)), rel=0.05)
+    assert found.reliability == pytest.approx(np.corrcoef(found.shares, true)[0, 1] ** 2, abs=0.02)
 
 
 def test_questions_that_go_together_count_as_one(hall):

@@ -233,6 +233,7 @@ def results(tour):
     preview = twice(f"{corrections}/new?item=Q1", "reason", option="B", reason="A misprint.")
     twice(preview, preview.url.path)
     tour.press(f"{corrections}/finish")
+    twice(twice(f"/console/exams/{exam['id']}/reports", "first_day").url.path, "/delete")
     many = f"/console/exams/{exam['id']}/results/actions?action=void&whole=true"
     twice(many, "reason", reason="The wrong class.")
     typed = fixed_exam(api, "item,question,answer\nQ1,Capital of Italy?,Rome", cut_scores=[1])
@@ -267,7 +268,7 @@ TOURS = {
     mail: r"/(settings/mail|forgot-password|(exams|classes)/.*/(mail|invitation)\b)",
     integrations: "/settings/(webhooks|outbox|lms)",
     banks: "/(banks|calibrations)",
-    results: r"/(attempts|examinees|exams/\{exam_id\}/results)",
+    results: r"/(attempts|examinees|exams/\{exam_id\}/reports|exams/\{exam_id\}/results)",
     exams: "/exams",
     classes: "/classes",
     standards: "/standards",

@@ -1,7 +1,6 @@
 """Reliability and consistency where people answered a whole paper, so that its total stands."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betainc, betaincinv
@@ -76,55 +75,29 @@ def livingston_lewis(shares: Floats, reliability: float, cuts: Sequence[float]) 
 
 
 def _true_scores(shares: Floats, n: float, reliability: float) -> Floats:
-    """Evenly spaced quantiles of the beta that fits the most moments, and stays within 0 to 1."""
+    """Evenly spaced quantiles of a beta with four parameters, or with two if those do not fit."""
     mean, variance = shares.mean(), shares.var() * reliability
-    size = max(mean * (1 - mean) / variance - 1, 1e-3)
-    with np.errstate(all="ignore"):
-        fits = [_four_moments(shares, n), _from_zero(shares, n), _from_zero(1 - shares, n).mirrored]
-    two_moments = _Beta(mean * size, (1 - mean) * size, 0.0, 1.0)
-    a, b, low, high = next((each for each in fits if n > 4 and each.is_possible), two_moments)
     quantiles = (np.arange(TRUE_SCORES) + 0.5) / TRUE_SCORES
+    size = max(mean * (1 - mean) / variance - 1, 1e-3)
+    a, b, low, high = _four_parameters(shares, n) or (mean * size, (1 - mean) * size, 0.0, 1.0)
     scores: Floats = low + (high - low) * betaincinv(a, b, quantiles)
     return scores
 
 
-class _Beta(NamedTuple):
-    a: float
-    b: float
-    low: float
-    high: float
-
-    @property
-    def is_possible(self) -> bool:
-        return self.a > 0 and self.b > 0 and 0 <= self.low < self.high <= 1
-
-    @property
-    def mirrored(self) -> "_Beta":
-        return _Beta(self.b, self.a, 1 - self.high, 1 - self.low)
-
-
-def _true_moments(shares: Floats, n: float) -> Floats:
-    """The first four. Factorial moments leave out binomial error."""
-    moments: Floats = np.cumprod([(shares * n - k) / (n - k) for k in range(4)], axis=0).mean(1)
-    return moments
-
-
-def _four_moments(shares: Floats, n: float) -> _Beta:
-    m1, m2, m3, m4 = _true_moments(shares, n)
+def _four_parameters(shares: Floats, n: float) -> tuple[float, float, float, float] | None:
+    """The two shapes and the two ends, from moments. Factorial moments leave out binomial error."""
+    if n <= 4:
+        return None
+    falling = np.cumprod([(shares * n - k) / (n - k) for k in range(4)], axis=0)
+    m1, m2, m3, m4 = falling.mean(axis=1)
     variance = m2 - m1**2
-    skew = (m3 - 3 * m1 * m2 + 2 * m1**3) / variance**1.5
-    kurtosis = (m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4) / variance**2
-    size = 6 * (kurtosis - skew**2 - 1) / (6 + 3 * skew**2 - 2 * kurtosis)
-    width = np.sqrt((size + 2) ** 2 * skew**2 + 16 * (size + 1))
-    a = size / 2 * (1 - (size + 2) * skew / width)
-    span = np.sqrt(variance) * width / 2
-    low = m1 - span * a / size
-    return _Beta(a, size - a, low, low + span)
-
-
-def _from_zero(shares: Floats, n: float) -> _Beta:
-    """Three moments, with the lower end at 0: then m[k + 1] / m[k] = high (a + k) / (a + b + k)."""
-    m1, m2, m3, _ = _true_moments(shares, n)
-    size = 2 * (m2 / m1 - m3 / m2) / (m1 - 2 * m2 / m1 + m3 / m2)
-    high = m2 / m1 * (size + 1) - m1 * size
-    return _Beta(m1 * size / high, size - m1 * size / high, 0.0, high)
+    with np.errstate(all="ignore"):
+        skew = (m3 - 3 * m1 * m2 + 2 * m1**3) / variance**1.5
+        kurtosis = (m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4) / variance**2
+        size = 6 * (kurtosis - skew**2 - 1) / (6 + 3 * skew**2 - 2 * kurtosis)
+        width = np.sqrt((size + 2) ** 2 * skew**2 + 16 * (size + 1))
+        a = size / 2 * (1 - (size + 2) * skew / width)
+        span = np.sqrt(variance) * width / 2
+        low = m1 - span * a / size
+    fits = 0 < a < size and low >= 0 and low + span <= 1
+    return (a, size - a, low, low + span) if fits else None

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import expit, logit
 
 from cutline.engine.arrays import Floats
-from cutline.engine.calibration.curves import CurveLearner, latent_curves
 from cutline.engine.calibration.posterior import ABILITY, moments, normal_weights, normalised
 from cutline.engine.calibration.steps import Steps
 from cutline.engine.calibration.views import Curves, curves_of
@@ -19,7 +19,8 @@ from cutline.engine.reporting.answers import CELLS_AT_ONCE, Answers
 
 POINTS = 400  # that stand for a population in several dimensions
 BAND = 0.4  # standard deviations of ability
-FITTING_ROUNDS, WEIGHING_ROUNDS = 12, 40
+FITTING_ROUNDS, WEIGHING_ROUNDS = 40, 40
+SHRINKING = 0.1  # keeps the easiness of an item that everyone got right finite
 
 
 def calibrated_curves(procedure: Procedure) -> Curves:
@@ -36,12 +37,20 @@ def calibrated_curves(procedure: Procedure) -> Curves:
 
 
 def fitted_curves(answers: Answers) -> Curves:
-    """For an exam with no calibration."""
-    sheets, learner = answers.fitting(2 * CELLS_AT_ONCE).sheets(), CurveLearner()
-    prior, p = normal_weights(ABILITY), latent_curves(sheets, learner)
+    """For an exam with no calibration: logit P = slope · θ + each step's easiness, by EM.
+
+    There is one slope, because such an exam counts every mark alike, and because a slope for each
+    item fits a small cohort's luck and overstates the reliability.
+    """
+    sheets, prior = answers.fitting(2 * CELLS_AT_ONCE).sheets(), normal_weights(ABILITY)
+    slope, easiness = 1.0, logit((sheets.right.sum(axis=0) + 0.5) / (sheets.given.sum(axis=0) + 1))
     for _ in range(FITTING_ROUNDS):
-        p = learner.fit(sheets.counts(sheets.posterior(p, prior)))
-    return Curves(ABILITY, prior, p, sheets.steps)
+        p = expit(slope * ABILITY + easiness[:, None])
+        counts = sheets.counts(sheets.posterior(p, prior))
+        surplus, weight = counts.right - counts.given * p, counts.given * p * (1 - p)
+        easiness += (surplus.sum(axis=1) - easiness * SHRINKING) / (weight.sum(axis=1) + SHRINKING)
+        slope += (surplus @ ABILITY).sum() / ((weight @ ABILITY**2).sum() + SHRINKING)
+    return Curves(ABILITY, prior, expit(slope * ABILITY + easiness[:, None]), sheets.steps)
 
 
 @dataclass(frozen=True, eq=False)

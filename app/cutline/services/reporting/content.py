@@ -100,8 +100,8 @@ def _about_items(version: Version, found: Measured, people: int, compared: list[
     elif estimated and found.item_people < people:
         says[1] += f" It rests on {counted(found.item_people, 'attempt')} chosen at random."
     says.append(
-        f"Each question was checked for favouring one of {listed(compared)} among equally able "
-        "candidates (Mantel-Haenszel), and is flagged if it clearly does."
+        f"Equally able candidates were compared between groups ({listed(compared)}) by the "
+        "Mantel-Haenszel test, and a question that clearly favours one is remarked on."
         if compared
         else "No question was checked for favouring a group: that needs two groups with "
         f"{FEWEST_FOR_DIF} finished first attempts each."

@@ -99,7 +99,9 @@ def _results(label: str, noun: str, parts: Sequence[tuple[Edition, list[Sitting]
     if hidden := total - levels.total():
         says += f", leaving out {hidden:,} more that belong to too few people to show"
     rate = Figure(label=label, unit="share", value=passed / levels.total(), says=f"{says}.")
-    return Results(attempts=total, levels=dict(levels), pass_rate=rate)
+    return Results(
+        attempts=total, levels=dict(levels) if len(orders) == 1 else None, pass_rate=rate
+    )
 
 
 def lengths(first: Sequence[Sitting], longest: int) -> Lengths:

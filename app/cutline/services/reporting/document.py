@@ -27,7 +27,9 @@ class Figure(Value):
 
 class Results(Value):
     attempts: int = Field(description="Those with a result.")
-    levels: dict[str, int] | None = Field(description="Lowest first. Null for too few people.")
+    levels: dict[str, int] | None = Field(
+        description="Lowest first. Null for too few people, or versions whose levels differ."
+    )
     pass_rate: Figure = Field(description="The share above the lowest level.")
 
 

@@ -26,7 +26,7 @@ from cutline.services.reporting.marks import Marked
 from cutline.services.reporting.sittings import Sitting
 from cutline.services.results.recomputing import SETTLED
 
-FEWEST_FOR_RELIABILITY = 50
+FEWEST_FOR_RELIABILITY, FEWEST_TO_FIT = 50, 100
 MOST_ESTIMATED, MOST_CELLS = 10_000, 6_000_000  # people, and people × items
 RETEST_SECONDS, FEWEST_RETESTED, PAPERS_RETESTED = 1.0, 500, 30
 
@@ -67,11 +67,11 @@ def out_of(version: Version) -> float | None:
 
 def measure(version: Version, first: Sequence[Sitting], marked: Marked) -> Measured:
     form = version.blueprint.form
+    if not isinstance(form, Fixed) or isinstance(form, FinishingEarly):
+        return _estimated(version, marked)
     if len(first) < FEWEST_PEOPLE:
         return Measured(lacking=too_few(len(first), FEWEST_FOR_RELIABILITY))
-    if isinstance(form, Fixed) and not isinstance(form, FinishingEarly):
-        return _observed(form, first, marked, same=paper_of(version) == "same")
-    return _estimated(version, marked)
+    return _observed(form, first, marked, same=paper_of(version) == "same")
 
 
 def _whole(marked: Marked, length: int) -> Flags:
@@ -138,7 +138,7 @@ def _estimated(version: Version, marked: Marked) -> Measured:
         mean=estimated.mean,
         standard_deviation=estimated.standard_deviation,
         reliability=estimated.reliability,
-        error=estimated.error,
+        error=None if estimated.reliability is None else estimated.error,
         retest=_retest(version, estimated.curves, names, counts),
         lacking="Not given: it needs scores that differ.",
         people=answers.people,
@@ -151,7 +151,7 @@ def _estimated(version: Version, marked: Marked) -> Measured:
 def _needed_to_fit(answers: Answers) -> int:
     """With no calibration, the average question must have been answered often enough."""
     each = len(answers.item) / max(answers.people, 1) / len(answers.worths)
-    return max(FEWEST_FOR_RELIABILITY, math.ceil(ENOUGH_ANSWERS / each) if each else 0)
+    return max(FEWEST_TO_FIT, math.ceil(ENOUGH_ANSWERS / each) if each else 0)
 
 
 def _retest(version: Version, curves: Curves, names: Sequence[str], offered: Flags) -> Ints:

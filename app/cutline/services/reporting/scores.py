@@ -23,7 +23,7 @@ _WHY: dict[Paper, str] = {
 _RELIABILITY: dict[Paper, str] = {
     "same": "Cronbach's alpha, with questions that go together counted as one",
     "random_set": "The expected correlation between two random papers",
-    "early_finish": "Marginal reliability, from a model fitted to these answers",
+    "early_finish": "Marginal reliability, from a Rasch model fitted to these answers",
     "adaptive": "Marginal reliability, from the exam's calibration",
 }
 _VERDICTS = (
