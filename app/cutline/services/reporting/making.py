@@ -130,8 +130,8 @@ def _description(version: Version) -> str:
     return {
         "same": f"Everyone was given the same {length}.",
         "random_set": f"Each candidate was given {drawn}.",
-        "early_finish": f"Each candidate had up to {drawn}, in random order, and stopped once the level "
-        "that all of them would give was clear.",
+        "early_finish": f"Each candidate had up to {drawn}, in random order, and stopped once "
+        "the level that all of them would give was clear.",
         "adaptive": f"Each candidate was given up to {length}, chosen from {held:,} by their "
         "answers so far.",
     }[paper_of(version)]
