@@ -14,6 +14,7 @@ NAMES = (
     "cohort",
     "features",
     "grid",
+    "joins",
     "mail",
     "report",
     "report_truth",
