@@ -210,7 +210,7 @@ def standards(tour):
     twice(twice(start_page, "candidate", candidate="Can add."), "/delete")
     study = twice(start_page, "candidate", candidate="Can just add.").url.path
     twice(study, "people", people="One\nTwo <two@example.org>\nThree\nFour")
-    for ending in ("/link", "/revoke", "/remove"):
+    for ending in ("/invitation", "/link", "/revoke", "/remove"):
         twice(study, ending)
     panel = f"{study.removeprefix('/console')}/panellists"
     given = {"ratings": {f"Q{n}": 70 for n in range(1, 5)}, "hand_in": True}
@@ -281,7 +281,7 @@ HAS_A_BOX_TO_TICK = {"/console/banks/{bank_id}/delete"}
 @pytest.mark.parametrize("walk", TOURS)
 def test_a_form_that_is_sent_twice_acts_once_and_lands_in_one_place(database_url, walk):
     with mail_server() as inbox, receiving() as other:
-        mailing = inbox.settings() if walk is mail else {}
+        mailing = inbox.settings() if walk in (mail, standards) else {}
         with running_site(database_url, trusted_networks="127.0.0.1/32", **mailing) as site:
             tour = Tour(site, other.url)
             walk(tour)
