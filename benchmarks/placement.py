@@ -43,6 +43,6 @@ def run(hall: Hall, questions: int, attempts: int) -> None:
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, connect(new_database(folder)) as db:
         for sizes in SIZES:
-            run(Hall(connect(new_database(folder))), *sizes)
+            run(Hall(db), *sizes)

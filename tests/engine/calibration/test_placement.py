@@ -45,7 +45,9 @@ def test_an_order_that_cannot_be_known_is_never_guessed(labels):
     assert settled_levels(names, names) == tuple(names)
 
 
-@pytest.mark.parametrize("given", [["B1", "A2", "A1"], ["low", "high"], ["A1", "a1", "A2"]])
+@pytest.mark.parametrize(
+    "given", [["B1", "A2", "A1"], ["low", "high"], ["C2", "A1", "A2"], ["A1", "a1", "A2"]]
+)
 def test_levels_that_contradict_the_labels_are_refused(given):
     with pytest.raises(InvalidInput):
         settled_levels(["A1", "A2", "B1"], given)
@@ -121,7 +123,7 @@ def test_a_weak_cohort_mends_a_wrong_label_and_does_not_move_the_levels():
         < 0.65
         < np.interp(0.5, nodes, refined.items[30].p)
     )
-    assert refined.nodes == first.nodes and "'C1' rests on" in refined.provisional[-1]
+    assert refined.nodes == first.nodes and refined.provisional[-1].endswith("C1.")
 
     again = fit_on_anchor(answers, CalibrationOptions(), {}, refined).fit.calibration
     assert again == refined  # the same answers do not count twice

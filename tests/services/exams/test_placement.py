@@ -39,7 +39,7 @@ def test_levels_survive_export(kind):
 
 
 def test_labels_alone_publish_an_exam_and_one_step_refines_it(hall, db):
-    exam = place(hall, labelled_csv() + "\nQ4-9,What is new?,this,x,y,z,A,yes,")
+    exam = place(hall, labelled_csv(each=4) + "\nQ4-9,What is new?,this,x,y,z,A,yes,")
     assert (exam.levels, exam.placement, bool(exam.provisional)) == (CEFR, True, True)
     assert any("Q4-9" in warning for warning in exam.warnings)
     views = [hall.sit(hall.start(exam, f"p{k}"), knows_up_to(k)) for k in range(5)]
@@ -51,7 +51,7 @@ def test_labels_alone_publish_an_exam_and_one_step_refines_it(hall, db):
         )
 
     assert levels() == CEFR
-    grown = labelled_csv(each=7).replace("yes,A1", "yes,A2", 1)
+    grown = labelled_csv(each=5).replace("yes,A1", "yes,A2", 1)
     upload = hall.run().hand_over(grown.encode(), "bank.csv").upload_id
     import_bank(hall.run(), ImportBank(upload_id=upload, bank_id=exam.bank_id))
     refined = hall.do(RefinePlacement(exam_id=exam.id))
@@ -60,7 +60,7 @@ def test_labels_alone_publish_an_exam_and_one_step_refines_it(hall, db):
     )
     items = {item.item: item for item in after.items}
     assert (refined.version, refined.levels, after.nodes) == (2, CEFR, before.nodes)
-    assert (items["Q0-0"].level, items["Q3-6"].level, "Q4-9" in items) == ("A2", "B2", False)
+    assert (items["Q0-0"].level, items["Q3-4"].level, "Q4-9" in items) == ("A2", "B2", False)
     assert any(item.answers for item in after.items) and refined.provisional
     assert levels() == CEFR
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cutline.engine.arrays import Floats
 from cutline.engine.calibration.levels import level_names
-from cutline.engine.calibration.pilot import Fit, Pilot, thin_levels, with_parameters
+from cutline.engine.calibration.pilot import ENOUGH_IN_A_LEVEL, Fit, Pilot, with_parameters
 from cutline.engine.calibration.posterior import Counts
 from cutline.engine.calibration.steps import Outcomes, Steps, with_curves
 from cutline.engine.model.calibration import Calibration, ItemParameters
@@ -106,8 +106,12 @@ def _still_provisional(
     items: Sequence[ItemParameters], levels: Sequence[str], people: Floats
 ) -> tuple[str, ...]:
     """Until most questions are measured, and every level that has questions has been seen."""
-    used = [k for k, name in enumerate(levels) if any(item.level == name for item in items)]
-    reasons = thin_levels([levels[k] for k in used], people[used].tolist())
+    used = {item.level for item in items}
+    thin = [
+        n for n, seen in zip(levels, people, strict=True) if n in used and seen < ENOUGH_IN_A_LEVEL
+    ]
+    unseen = f"Fewer than {ENOUGH_IN_A_LEVEL} people have been seen at {', '.join(thin)}."
+    reasons = (unseen,) if thin else ()
     unmeasured = sum((item.answers or 0) < MEASURED_AFTER for item in items)
     if unmeasured <= len(items) / 3:
         return reasons

@@ -87,9 +87,9 @@ def settled_levels(labels: Sequence[str | None], given: Sequence[str] | None) ->
             "At least two of the levels must be named as the questions have them: "
             f"{listed(proposal.levels, 20)}."
         )
-    if all(map(_cefr, with_questions)) and _in_known_order(with_questions) != with_questions:
-        order = ", ".join(_in_known_order(with_questions) or ())
-        raise InvalidInput(f"Name the levels lowest first: {order}.")
+    for named in ([name for name in levels if _cefr(name)], with_questions):
+        if (order := _on_a_known_scale(named)) and order != named:
+            raise InvalidInput(f"Name the levels lowest first: {', '.join(order)}.")
     return levels
 
 
@@ -115,13 +115,19 @@ def _as_usually_written(label: str) -> str:
     return key.upper().replace("PREA1", _BANDS[0]) if _cefr(label) else label
 
 
-def _in_known_order(names: Sequence[str]) -> list[str] | None:
+def _on_a_known_scale(names: Sequence[str]) -> list[str] | None:
     places = {name: place for name in names if (place := _cefr(name))}
     if len(set(places.values())) == len(names):
         return sorted(names, key=places.__getitem__)
     for ladder in _LADDERS:
         if set(map(label_key, names)) <= set(ladder):
             return sorted(names, key=lambda name: ladder.index(label_key(name)))
+    return None
+
+
+def _in_known_order(names: Sequence[str]) -> list[str] | None:
+    if (order := _on_a_known_scale(names)) is not None:
+        return order
     parts = [_NUMBERED.fullmatch(label_key(name)) for name in names]
     forms = {(found[1], found[3]) if found else None for found in parts}
     if len(forms) == 1 and (form := forms.pop()) and form[0] in _COUNTED_UP:
