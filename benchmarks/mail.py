@@ -3,6 +3,7 @@
 `python -m benchmarks.mail [INVITATIONS [EXAMINEES [DATABASE ...]]]`
 """
 
+import os
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -78,9 +79,11 @@ def killed(stage: Stage, inbox: Inbox, count: int) -> list[str]:
 def main(count: str = "", examinees: str = "", *databases: str) -> None:
     invitations, sitting, rows = int(count or INVITATIONS), int(examinees or EXAMINEES), []
     for database in databases or DATABASES:
-        with mail_server() as inbox, staged(database, **inbox.settings()) as stage:
-            rows.append([database, "cohort", *under_load(stage, inbox, invitations, sitting)])
-            rows.append([database, "kill -9", *killed(stage, inbox, invitations)])
+        with mail_server() as inbox:
+            os.environ |= {f"CUTLINE_{name.upper()}": v for name, v in inbox.settings().items()}
+            with staged(database) as stage:
+                rows.append([database, "cohort", *under_load(stage, inbox, invitations, sitting)])
+                rows.append([database, "kill -9", *killed(stage, inbox, invitations)])
     sent = ["Mails", "Seconds", "Connections", "Lost", "Repeats", "New ids"]
     print_table(
         f"One worker, with {sitting:,} examinees: their pages in milliseconds",
