@@ -120,6 +120,8 @@ def test_reminders_go_to_those_who_have_not_started_and_not_twice_running(hall):
     assert hall.send("reminder", exam) == 0
     hall.wait(hours=13)
     assert hall.send("reminder", exam) == 1
+    hall.db.write(sending.invite_again, exam.id, places(hall.db, exam.id)[-1].id, hall.stamp)
+    assert "failed" not in hall.statuses()
 
 
 def test_mail_is_in_the_exams_language_and_markup_stays_text(hall):

@@ -94,7 +94,7 @@ def send_mail(run: Run, request: SendMail) -> Queued:
         # Asked again under the lock, so that two who press Send at once mail nobody twice.
         invitations.lock(conn)
         rows = [_columns(mailing, row) for row in conn.execute(due.where(key.in_(ids)))]
-        queued += len(queues.queue_each(conn, mailing, run.clock(), rows))
+        queued += len(_queue(conn, mailing, run.clock(), rows))
 
     ids = run.db.read(lambda conn: conn.scalars(due.order_by(key)).all())
     run.write_in_batches(write, ids, invitations.BATCH)
@@ -134,7 +134,23 @@ def _again(
     waiting = select(outbox.c.id).filter_by(event=mailing, status="waiting", **columns)
     if message_id := conn.scalar(waiting):
         queue_again(conn, now, outbox.c.id == message_id)
-    return states.get(conn, message_id or queues.queue(conn, mailing, now, **columns))
+    return states.get(conn, message_id or _queue(conn, mailing, now, [columns])[0])
+
+
+def _queue(
+    conn: Connection, mailing: Mailing, now: datetime, rows: list[dict[str, str]]
+) -> list[str]:
+    """A refusal needs nobody's attention once another message has taken its place."""
+    owner = _owner_column(mailing)
+    theirs = select(*outbox.c["id", "event", "status"])
+    theirs = theirs.where(outbox.c[owner].in_([row[owner] for row in rows]))
+    if failed := [key for key, *state in conn.execute(theirs) if state == [mailing, "failed"]]:
+        conn.execute(outbox.update().where(outbox.c.id.in_(failed)).values(status="superseded"))
+    return queues.queue_each(conn, mailing, now, rows)
+
+
+def _owner_column(mailing: Mailing) -> str:
+    return "pupil_id" if mailing == "class_invitation" else "attempt_id"
 
 
 def _obstacle(conn: Connection, mailing: Mailing, owner_id: str, now: datetime) -> Conflict | None:
@@ -158,7 +174,7 @@ def _obstacle(conn: Connection, mailing: Mailing, owner_id: str, now: datetime) 
 def _columns(mailing: Mailing, row: Row) -> dict[str, str]:
     if mailing == "result":
         return result_columns(row.id, row.email, row.verified)
-    key = "pupil_id" if mailing == "class_invitation" else "attempt_id"
+    key = _owner_column(mailing)
     return {key: row.id, "recipient": row.email, "gist": row.token[: queues.LINK_GIST]}
 
 
