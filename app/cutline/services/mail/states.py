@@ -34,7 +34,7 @@ class MailState(Value):
 def of_enrolments(conn: Connection, ids: Collection[str]) -> dict[str, list[MailState]]:
     query = SHOWN.add_columns(attempts.c.enrolment_id.label("owner")).join_from(attempts, outbox)
     return _by_owner(
-        conn, query.where(attempts.c.enrolment_id.in_(ids), outbox.c.user_id.is_(None))
+        conn, query.where(attempts.c.enrolment_id.in_(ids), outbox.c.event != "notice")
     )
 
 

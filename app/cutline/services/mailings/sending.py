@@ -61,8 +61,8 @@ def tally(conn: Connection, exam_id: str) -> dict[str, dict[str, int]]:
     query = select(*groups, func.count()).join_from(attempts, outbox).group_by(*groups)
     counts: dict[str, dict[str, int]] = {}
     theirs = attempts.c.exam_id == exam_id, queues.IS_MAIL, outbox.c.status != "superseded"
-    for purpose, status, count in conn.execute(query.where(*theirs)):
-        counts.setdefault(purpose, {})[status] = count
+    for row in conn.execute(query.where(*theirs)):
+        counts.setdefault(row.event, {})[row.status] = row[-1]
     return counts
 
 
@@ -75,7 +75,7 @@ def failures(conn: Connection, exam_id: str) -> list[tuple[str, str, MailState]]
         states.SHOWN.add_columns(attempts.c.enrolment_id, label)
         .select_from(attempts.join(outbox).join(enrolments).join(examinees))
         .where(attempts.c.exam_id == exam_id, outbox.c.error.is_not(None))
-        .where(outbox.c.user_id.is_(None), ~exists().where(*same, later.c.id > outbox.c.id))
+        .where(outbox.c.event != "notice", ~exists().where(*same, later.c.id > outbox.c.id))
         .order_by(outbox.c.status != "failed", outbox.c.id.desc())
     )
     rows = conn.execute(query.limit(FAILURES_SHOWN))
