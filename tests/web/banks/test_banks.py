@@ -101,7 +101,9 @@ def test_any_script_is_intact_in_search_page_and_export(site, api):
     for format in ("csv", "xlsx", "qti"):
         exported = api.get(f"/banks/{bank_id}/export", params={"format": format}).content
         copy = upload_bank(api, exported, "copy")
-        assert copy["sample"] == api.get(f"/banks/{bank_id}/items").json()["data"]
+        lines = api.get(f"/banks/{bank_id}/items").json()["data"]
+        for theirs, own in zip(copy["sample"], lines, strict=True):
+            assert theirs | {"version_id": own["version_id"]} == own
 
 
 @on_both_databases

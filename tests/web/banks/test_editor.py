@@ -44,7 +44,7 @@ def stored(site, bank, name="new"):
 
 def add(staff, bank, kind="", files=None, **typed):
     page = staff.get(f"/console/banks/{bank}/items/new" + (f"?type={kind}" if kind else ""))
-    form = fill(page, "question", item="new", **typed)
+    form = fill(page, "question", item="new", approve="true", **typed)
     form.files = files
     return form.send(staff)
 
