@@ -5,7 +5,7 @@ RUN python -m venv /opt/cutline \
  && /opt/cutline/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.11-slim
-RUN useradd --system --create-home --uid 10001 cutline && install -d -o cutline /data
+RUN useradd --system --create-home --uid 10001 cutline && install -d -o cutline /data /backups
 COPY --from=build /opt/cutline /opt/cutline
 ENV PATH=/opt/cutline/bin:$PATH
 USER cutline

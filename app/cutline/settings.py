@@ -87,6 +87,7 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     job_processes: int = Field(2, ge=1)
     version_cache_mb: int = Field(VERSION_CACHE_MB, ge=1)
+    backup_warning_days: int = Field(8, ge=0, le=3650)  # so that one a week is enough
     smtp_url: Annotated[str, AfterValidator(_smtp_url)] | None = Field(None, repr=False)
     mail_from: Annotated[str, AfterValidator(_sender)] | None = None
 

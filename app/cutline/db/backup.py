@@ -6,7 +6,8 @@ The format belongs to neither database, so it also moves data from one to the ot
 import base64
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 from typing import IO, Any
@@ -29,9 +30,12 @@ class Manifest(BaseModel):
     revision: str
     made_at: datetime
     rows: dict[str, int]
+    series: str | None = None  # whose later backups may replace this one
 
 
-def write_backup(conn: Connection, file: IO[bytes], now: datetime) -> Manifest:
+def write_backup(
+    conn: Connection, file: IO[bytes], now: datetime, series: str | None = None
+) -> Manifest:
     """It only reads, so examinees go on answering, and it leaves an older schema as it is."""
     revision = current_revision(conn)
     if revision is None:
@@ -39,7 +43,7 @@ def write_backup(conn: Connection, file: IO[bytes], now: datetime) -> Manifest:
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         rows = {table.name: _dump(conn, table, archive) for table in tables_at(revision)}
         manifest = Manifest(
-            format_version=FORMAT_VERSION, revision=revision, made_at=now, rows=rows
+            format_version=FORMAT_VERSION, revision=revision, made_at=now, rows=rows, series=series
         )
         archive.writestr(MANIFEST, manifest.model_dump_json())
     return manifest
@@ -47,21 +51,31 @@ def write_backup(conn: Connection, file: IO[bytes], now: datetime) -> Manifest:
 
 def restore_backup(conn: Connection, file: IO[bytes]) -> Manifest:
     """Load into the schema that the backup was made from, then migrate. All or nothing."""
-    try:
-        with ZipFile(file) as archive:
-            manifest = Manifest.model_validate_json(archive.read(MANIFEST))
-            if manifest.format_version > FORMAT_VERSION:
-                raise InvalidInput("This backup was made by a newer Cutline. Upgrade Cutline.")
-            tables = tables_at(manifest.revision)
-            _clear_unused(conn)
-            migrate(conn, manifest.revision)
-            for table in tables:
-                if _load(conn, table, archive) != manifest.rows[table.name]:
-                    raise BadZipFile(f"rows of {table.name} are missing")
-    except (BadZipFile, KeyError, ValidationError, json.JSONDecodeError, zlib.error) as error:
-        raise InvalidInput(f"This file is damaged, or is no Cutline backup ({error}).") from error
+    with _opened(file) as (archive, manifest):
+        if manifest.format_version > FORMAT_VERSION:
+            raise InvalidInput("This backup was made by a newer Cutline. Upgrade Cutline.")
+        tables = tables_at(manifest.revision)
+        _clear_unused(conn)
+        migrate(conn, manifest.revision)
+        for table in tables:
+            if _load(conn, table, archive) != manifest.rows[table.name]:
+                raise BadZipFile(f"rows of {table.name} are missing")
     migrate(conn)
     return manifest
+
+
+def read_manifest(file: IO[bytes]) -> Manifest:
+    with _opened(file) as (_, manifest):
+        return manifest
+
+
+@contextmanager
+def _opened(file: IO[bytes]) -> Iterator[tuple[ZipFile, Manifest]]:
+    try:
+        with ZipFile(file) as archive:
+            yield archive, Manifest.model_validate_json(archive.read(MANIFEST))
+    except (BadZipFile, KeyError, ValidationError, json.JSONDecodeError, zlib.error) as error:
+        raise InvalidInput(f"This file is damaged, or is no Cutline backup ({error}).") from error
 
 
 def _clear_unused(conn: Connection) -> None:

@@ -53,5 +53,6 @@ def _replace_settings(database: Path) -> None:
         if name.upper().startswith("CUTLINE_"):
             del os.environ[name]
     os.environ["CUTLINE_DATABASE_URL"] = f"sqlite:///{database}"
+    os.environ["CUTLINE_BACKUP_WARNING_DAYS"] = "0"
     os.environ["CUTLINE_JOB_PROCESSES"] = "1"
     os.environ["CUTLINE_LOG_LEVEL"] = "warning"

@@ -44,3 +44,11 @@ idempotent_calls = Table(
     Column("status", Integer),  # empty while its job runs
     Column("reply", LargeBinary),
 )
+
+# At most one row.
+last_backup = Table(
+    "last_backup",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("made_at", UtcDateTime, nullable=False),
+)

@@ -7,7 +7,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from cutline.errors import DiskFull
-from cutline.services.work import backlog, readiness
+from cutline.services.work import backlog, backups, readiness
 from cutline.web.api.conventions.auth import Caller, Holding
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.context import Context
@@ -35,6 +35,10 @@ async def is_ready(context: Context) -> dict[str, str]:
 async def metrics(
     context: Context, _key: Annotated[Caller, Depends(Holding("metrics"))]
 ) -> Response:
-    """Requests and backlogs, for Prometheus."""
+    """Requests, backlogs and the last backup, for Prometheus."""
     counts = await context.db.read(backlog.counts)
+    days = context.settings.backup_warning_days
+    backup = await context.db.read(backups.status, days, context.now())
+    made_at = int(backup.last_made_at.timestamp()) if backup.last_made_at else 0
+    counts |= {"backup_overdue": int(backup.overdue), "last_backup_timestamp_seconds": made_at}
     return Response(monitoring.exposition(counts), media_type=CONTENT_TYPE_LATEST)

@@ -19,7 +19,7 @@ from cutline.web.api import (
 )
 from cutline.web.api.classes import classes, pupils
 from cutline.web.api.integrations import mail, outbox, platforms, webhooks
-from cutline.web.api.organisation import certificates, look
+from cutline.web.api.organisation import backups, certificates, look
 
 PREFIX = "/api/v1"
 
@@ -40,6 +40,7 @@ router.include_router(reviews.router)
 router.include_router(examinees.router)
 router.include_router(certificates.router)
 router.include_router(look.router)
+router.include_router(backups.router)
 router.include_router(webhooks.router)
 router.include_router(mail.router)
 router.include_router(outbox.router)
