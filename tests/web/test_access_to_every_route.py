@@ -169,9 +169,9 @@ def test_no_route_that_a_secret_opens_yields_to_an_id_or_a_guess(site, world):
 
 
 def test_every_form_in_the_console_needs_its_token(site, world):
-    staff = site.staff()
+    staff, needs_no_login = site.staff(), ("/console/login", "/console/forgot-password")
     for method, path in routes(site):
-        signed_in = not OPENED_BY_A_SECRET.fullmatch(path) and path != "/console/login"
+        signed_in = not OPENED_BY_A_SECRET.fullmatch(path) and path not in needs_no_login
         if method == "POST" and path.startswith("/console") and signed_in:
             forged = staff.post(filled(path, world), data={"csrf_token": "forged"})
             assert forged.status_code == 403, path

@@ -45,5 +45,7 @@ def test_links_ignore_the_requests_host_and_a_reset_tells_nobody_of_an_account(d
         (reset,) = wait_until(inbox.take)
         assert "new@example.org" in stranger.get(reset.path).text
         assert "evil" not in reset.text + reset.html
+        forged = {"headers": {"Origin": "https://example.net"}, "data": {"email": "a@example.org"}}
+        assert stranger.post(form, **forged).status_code == 403
         flood = [stranger.post(form, data={"email": "no@example.org"}) for _ in range(9)]
         assert flood[-1].status_code == 429
