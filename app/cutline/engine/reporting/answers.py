@@ -14,7 +14,8 @@ from cutline.engine.calibration.posterior import Sheets
 from cutline.engine.calibration.steps import Outcomes, Steps
 from cutline.engine.responses import NOT_GIVEN
 
-CELLS_AT_ONCE = 600_000
+# People × items, in a table that is one of many and in one that stands for the whole cohort.
+CELLS_AT_ONCE, SAMPLE_CELLS = 200_000, 800_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from cutline.engine.calibration.posterior import ABILITY, moments, normal_weight
 from cutline.engine.calibration.steps import Steps
 from cutline.engine.calibration.views import Curves, curves_of
 from cutline.engine.procedure import Procedure
-from cutline.engine.reporting.answers import CELLS_AT_ONCE, Answers
+from cutline.engine.reporting.answers import SAMPLE_CELLS, Answers
 
 POINTS = 400  # that stand for a population in several dimensions
 BAND = 0.4  # standard deviations of ability
@@ -42,7 +42,7 @@ def fitted_curves(answers: Answers) -> Curves:
     There is one slope, because such an exam counts every mark alike, and because a slope for each
     item fits a small cohort's luck and overstates the reliability.
     """
-    sheets, prior = answers.fitting(2 * CELLS_AT_ONCE).sheets(), normal_weights(ABILITY)
+    sheets, prior = answers.fitting(SAMPLE_CELLS).sheets(), normal_weights(ABILITY)
     slope, easiness = 1.0, logit((sheets.right.sum(axis=0) + 0.5) / (sheets.given.sum(axis=0) + 1))
     for _ in range(FITTING_ROUNDS):
         p = expit(slope * ABILITY + easiness[:, None])

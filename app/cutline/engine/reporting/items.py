@@ -44,7 +44,7 @@ def against_ability(answers: Answers, scored: Answers, estimates: Estimates) -> 
     ability, first = overall[answers.person], 0
     for sheets in scored.sheets_in_parts(curves.steps):
         left_out = leave_each_item_out(sheets, curves).ability
-        own = np.arange(*np.searchsorted(answers.person, (first, first + len(left_out))))
+        own: Ints = np.arange(*np.searchsorted(answers.person, (first, first + len(left_out))))
         own = own[counts[answers.item[own]]]
         ability[own] = left_out[answers.person[own] - first, answers.item[own]]
         first += len(left_out)

@@ -7,7 +7,7 @@ import numpy as np
 from cutline.engine.analysis.dif import unfairness
 from cutline.engine.analysis.findings import GroupDifference
 from cutline.engine.analysis.items import ENOUGH_ANSWERS
-from cutline.engine.reporting.answers import CELLS_AT_ONCE
+from cutline.engine.reporting.answers import SAMPLE_CELLS
 from cutline.engine.reporting.items import ItemResult, between_groups
 from cutline.services.exams.versions import Version
 from cutline.services.reporting.counts import FEWEST_PEOPLE, too_few
@@ -66,7 +66,7 @@ def _items(
 def _differences(
     marked: Marked, found: Measured, groups: Shown
 ) -> tuple[list[tuple[GroupDifference, ...]], list[str]]:
-    answers = marked.answers.first(len(found.matching)).fitting(2 * CELLS_AT_ONCE)
+    answers = marked.answers.first(len(found.matching)).fitting(SAMPLE_CELLS)
     sample = {each.id for each in marked.sittings[: answers.people]}
     members = {name: sample.intersection(e.id for e in own) for name, own in groups.items() if name}
     large = [name for name, own in members.items() if len(own) >= FEWEST_FOR_DIF][:MOST_DIF_GROUPS]

@@ -27,7 +27,7 @@ from cutline.services.work.run import Run
 from cutline.wording import counted
 
 # Beyond this many answers, the figures that need them come from a sample of the attempts.
-MOST_ANSWERS = 2_000_000
+MOST_ANSWERS = 1_000_000
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2999, 12, 31))]
 
 

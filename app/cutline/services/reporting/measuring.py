@@ -76,7 +76,8 @@ def measure(version: Version, first: Sequence[Sitting], marked: Marked) -> Measu
 
 def _whole(marked: Marked, length: int) -> Flags:
     stopped = np.array([each.reason in (TIME_UP, SETTLED) for each in marked.sittings], bool)
-    return ~stopped | (marked.answers.by_person() >= length)
+    whole: Flags = ~stopped | (marked.answers.by_person() >= length)
+    return whole
 
 
 def _observed(form: Fixed, first: Sequence[Sitting], marked: Marked, *, same: bool) -> Measured:
