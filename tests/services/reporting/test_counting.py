@@ -175,8 +175,10 @@ def test_flags_are_counted_only_once_the_exam_is_screened(hall):
     assert report_on(hall, exam).versions[0].oversight.flags["fast"].value is None
 
     def screen(conn):
-        zeros = {c.name: 0 for c in screenings.c if c.type.python_type in (int, float)}
-        conn.execute(screenings.insert(), zeros | {"exam_id": exam.id, "at": hall.now, "notes": []})
+        figures = {c.name: 3 for c in screenings.c if c.type.python_type in (int, float)}
+        conn.execute(
+            screenings.insert(), figures | {"exam_id": exam.id, "at": hall.now, "notes": []}
+        )
         for view, cleared in zip(views, (None, None, hall.now), strict=True):
             flag = {"id": new_id(), "exam_id": exam.id, "kind": "fast", "why": "Quick."}
             flag |= {"attempt_id": view.attempt.id, "raised_at": hall.now, "cleared_at": cleared}

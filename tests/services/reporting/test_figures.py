@@ -33,7 +33,7 @@ def livingston_lewis(totals, out_of, cut, reliability):
     bounds = ([0.1, 0.1, -9, 0.6], [999, 999, 0.5, 9])
     fit = optimize.least_squares(misfit, [3, 3, 0.05, 0.95], bounds=bounds, gtol=1e-14)
     a, b, low, high = fit.x
-    if low < 0 or high > 1:
+    if low < 0 or high > 1 or np.abs(fit.fun).max() > 1e-8:
         size = (moments[0] - moments[1]) / (moments[1] - moments[0] ** 2)
         a, b, low, high = moments[0] * size, (1 - moments[0]) * size, 0, 1
     true = stats.beta(a, b, low, high - low).rvs(20_000, random_state=0)

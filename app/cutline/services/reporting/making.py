@@ -172,6 +172,6 @@ def _pass_mark(version: Version) -> PassMarkInUse | None:
         levels=blueprint.levels,
         totals=totals,
         out_of=out_of,
-        source=source,
+        source=source[:1].upper() + source[1:],
         study=blueprint.standard,
     )

@@ -32,6 +32,7 @@ class Marked:
     names: Sequence[str]  # of the items; those of an adaptive exam's calibration come first
     answers: Answers
     sampled: bool
+    blank: int  # attempts that have no answer at all, and so are not among `sittings`
 
 
 def read(db: Reads, version: Version, sittings: Sequence[Sitting], most: int) -> Marked:
@@ -67,7 +68,7 @@ def read(db: Reads, version: Version, sittings: Sequence[Sitting], most: int) ->
     person = np.arange(len(chosen), dtype=np.int32).repeat(sizes)
     earned = [Fraction(code) for code in codes]
     answers = Answers(len(chosen), worths, earned, person, item, value)
-    return Marked(chosen, names, answers, sampled)
+    return Marked(chosen, names, answers, sampled, len(ids) - len(chosen))
 
 
 def _dropped(version: Version) -> Sequence[str]:

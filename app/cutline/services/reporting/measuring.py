@@ -94,7 +94,8 @@ def _observed(form: Fixed, first: Sequence[Sitting], marked: Marked, *, same: bo
     # Questions that were never reached would all agree with each other, and flatter the exam.
     answers, own = answers.of(whole), own[whole]
     found.people = found.item_people = answers.people
-    found.cut_off, found.items = len(whole) - answers.people, items.against_the_rest(answers)
+    found.cut_off = marked.blank + len(whole) - answers.people
+    found.items = items.against_the_rest(answers)
     if answers.people < FEWEST_FOR_RELIABILITY:
         what = "first attempts that reached the end"
         found.lacking = too_few(answers.people, FEWEST_FOR_RELIABILITY, what)

@@ -42,6 +42,8 @@ _FLAGS = {
 def oversight(conn: Connection, period: Period, edition: Edition) -> Oversight:
     dropped = edition.version.blueprint.form.facts.dropped
     screened, raised = screenings.latest(conn, period.exam_id), _flags(conn, period, edition)
+    if screened and not (screened.compared or screened.timed):  # there was too little to screen
+        screened = None
     if screened is None:
         why = "Not given: it needs the exam to be screened, which staff do under Results."
         raised = {key: figure.withheld(why) for key, figure in raised.items()}
@@ -102,7 +104,7 @@ def _flags(conn: Connection, period: Period, edition: Edition) -> dict[str, Figu
 
 def _about(screened: Screening | None, period: Period, edition: Edition) -> str:
     if screened is None:
-        return "This exam has never been screened for similar answers or implausible speed."
+        return "This exam has not been screened for similar answers or implausible speed."
     day = screened.at.astimezone(period.start.tzinfo)
     says = (
         f"The exam was last screened on {day.day} {day:%B %Y}, over "
