@@ -10,8 +10,10 @@ from cutline.services.access import passwords, users
 from cutline.services.attempts.entry import starting
 from cutline.services.attempts.entry.enrolling import Person
 from cutline.services.attempts.entry.open_link import REALM
+from cutline.services.certificates import issuing
 from cutline.services.classes import pupils
 from cutline.services.corrections import actions
+from cutline.services.corrections.key_correction import CorrectKey
 from cutline.services.erasure import erasure
 from cutline.services.exam_admin import archiving, releasing
 from cutline.services.mail import accounts, automatic, visitors
@@ -182,6 +184,22 @@ def test_whoever_was_mailed_a_result_hears_of_a_void_and_of_its_undoing(hall):
     assert "\nfail\n" in mail.text and mail["Subject"] == "A change to your result in Sums"
     hall.db.write(automatic.follow, "attempt.rescored", exam.id, attempt_id, hall.now)
     assert hall.arrived() == []
+
+
+def test_a_corrected_key_mails_only_a_changed_level_with_its_certificate_and_next_step(hall):
+    onward = {"next_steps": {"pass": {"url": "https://school.example/enrol?a=1&b=2"}}}
+    bank = "item,question,A,B,answer\nq,One?,yes,no,A\nr,Two?,yes,no,A"
+    exam = with_roster(hall, text=bank, cut_scores=[1], delivery=onward)
+    hall.db.write(issuing.set_rule, exam.id, issuing.NewCertificateRule(level="pass"), hall.stamp)
+    turn_on(hall, exam, results=True)
+    token = hall.sit(hall.start(exam, "s1"), right=False).attempt.token
+    hall.sit(hall.start(exam, "s2"))
+    failed, _ = hall.arrived()
+    assert "certificate" not in failed.text
+    hall.do(CorrectKey(exam_id=exam.id, item="q", key=["B"], reason="A typo", preview=False))
+    (mail,) = hall.arrived()
+    assert mail["Subject"].startswith("A change") and "\npass\n" in mail.text
+    assert f"/take/{token}/certificate\n" in mail.text and "enrol?a=1&b=2\n" in mail.text
 
 
 def test_an_exam_that_shows_no_result_mails_none(hall):
