@@ -45,7 +45,7 @@ def placement(
 
 @commands.command()
 def bank_size(
-    candidates: Annotated[int, typer.Option(min=50, max=10**4, help="Weak ones, a figure.")] = 400,
+    candidates: Annotated[int, typer.Option(min=50, max=10**4, help="Weak ones, a figure.")] = 300,
     seed: SeedOption = 0,
     as_json: JsonFlag = False,
 ) -> None:

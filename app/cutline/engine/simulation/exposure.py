@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.engine.arrays import Floats, Progress
+from cutline.engine.design.resolve_limits import MAX_EXPOSURE
 from cutline.engine.procedure import Procedure
 from cutline.engine.seeded_random import attempt_seeds
 from cutline.engine.simulation.cohorts import simulated_cohort
@@ -19,6 +20,7 @@ from cutline.engine.simulation.sitting import simulate
 # The last rounds are pooled to set the chances precisely.
 SEARCHING_ROUNDS, SEARCHING, SETTLING = 5, 200, (500, 800, 1200)
 OPENING = 100  # the most-shown items are nearly all given within this many
+LOW_CAP = 0.15
 FIRST_SEED = 7_000_001  # apart from the small seeds that users choose
 
 
@@ -60,16 +62,31 @@ def _fit(
     cap = procedure.design.selection.max_exposure or 1.0
     if cap >= 1:
         return procedure
+    ceiling = _ceiling(procedure, cap)
+    if ceiling < 1 and not procedure.eligibility:
+        procedure = procedure.with_eligibility(dict.fromkeys(procedure.items, ceiling))
     counts = np.zeros((4, len(procedure.testlets.sizes)))
     for number, examinees in enumerate(rounds):
         memory = 0.7 if number > searching else 0.1
         counts = memory * counts + _count(procedure, examinees, FIRST_SEED + number)
-        chances = _meet_cap(cap, *counts)[procedure.testlets.of_item].tolist()
+        chances = _meet_cap(cap, *counts).clip(max=ceiling)[procedure.testlets.of_item].tolist()
         by_item = zip(procedure.items, chances, strict=True)
         procedure = procedure.with_eligibility({name: p for name, p in by_item if p < 1})
         if progress:
             progress(sum(rounds[: number + 1]) / sum(rounds))
     return procedure
+
+
+def _ceiling(procedure: Procedure, cap: float) -> float:
+    """The most that any chance may be.
+
+    Under a low cap, demand passes on to more testlets than a few rounds can find. So each attempt
+    is offered only a random part of the bank, in which the usual cap would do.
+    """
+    if cap >= LOW_CAP:
+        return 1.0
+    enough = 1.5 * procedure.max_items / int(procedure.testlets.sizes.sum())
+    return round(min(max(cap / MAX_EXPOSURE, enough), 1.0), 6)
 
 
 def _count(procedure: Procedure, examinees: int, seed: int) -> Floats:

@@ -54,7 +54,7 @@ def weigh_leaks(
     sources = rng.random((candidates, len(seen))).argsort(axis=1)[:, : max(SOURCES)]
     kept = rng.random((candidates, size))
     rates: dict[float, float] = {0: passing(np.zeros((candidates, size), bool))}
-    rates |= {count: passing(seen[sources[:, :count]].any(axis=1)) for count in SOURCES}
+    rates |= {count: passing(seen[sources[:, :count]].max(axis=1)) for count in SOURCES}
     limit = rates[0] + TOLERATED_RISE
     for share in _SMALLER_LEAKS:
         if rates[min(filter(None, rates))] > limit:

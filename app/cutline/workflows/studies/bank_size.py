@@ -8,14 +8,7 @@ from cutline.engine.arrays import Progress
 from cutline.engine.simulation.leaks import Leaks, adaptive_leaks
 
 # Each bank's size and cut, and the earlier candidates whose leak the larger bank is to resist.
-CASES = (
-    (100, 0.0, 1),
-    (100, 0.0, 3),
-    (200, -0.5, 1),
-    (200, -0.5, 3),
-    (400, 0.5, 3),
-    (400, 0.0, 10),
-)
+CASES = ((100, 0.0, 1), (100, 0.0, 3), (200, -0.5, 3), (100, 0.0, 10))
 
 
 class LeakRow(BaseModel):
