@@ -10,6 +10,8 @@ from cutline.engine import (
     control_exposure,
     parse_design,
     prepare,
+    simulate,
+    simulated_cohort,
 )
 from cutline.engine.simulation.leaks import adaptive_leaks
 from tests.support.exams import bank_csv
@@ -56,3 +58,14 @@ def test_random_sets_match_the_exact_chance_and_the_bank_named_resists(hall):
 def test_one_candidate_gives_away_an_exam_that_is_the_same_for_everyone(hall):
     assert [leak.pass_rate for leak in hall.fixed().leaks.shared] == [1, 1, 1]
     assert hall.fixed(cut_scores=[]).leaks is None
+
+
+def test_a_low_cap_holds_in_a_large_bank():
+    rng = np.random.default_rng(0)
+    items = tuple(
+        ItemParameters(item=f"Q{n}", a=rng.lognormal(0.3, 0.3), b=rng.normal()) for n in range(600)
+    )
+    bank = Calibration(kind="irt", method="imported", items=items, cuts=(0.0,))
+    design = parse_design({"selection": {"max_exposure": 0.03}, "stopping": {"max_items": 12}})
+    procedure = control_exposure(prepare(bank, design), 0.1)
+    assert simulate(procedure, simulated_cohort(procedure, 500)).shown.max() / 500 < 0.11
