@@ -35,6 +35,15 @@ def chunks(count: int, bytes_each: int, fewest: int = 1) -> list[slice]:
     return [slice(first, first + size) for first in range(0, count, size)]
 
 
+def largest(values: NDArray[Any]) -> float:
+    """Trick "extremes by place": on one attempt's few numbers, `max` is mostly its own overhead."""
+    return values.item(values.argmax())  # type: ignore[no-any-return]
+
+
+def rows_where(flags: Flags) -> Ints:
+    return flags.nonzero()[0]
+
+
 def part_of(progress: Progress | None, start: float, end: float) -> Progress | None:
     """Report one stage's progress as a stretch of the whole."""
     if progress is None:

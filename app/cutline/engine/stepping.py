@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.engine.arrays import Flags, Ints, Keys, Seeds
+from cutline.engine.arrays import Flags, Ints, Keys, Seeds, largest, rows_where
 from cutline.engine.model.posterior import Belief
 from cutline.engine.procedure import Procedure
 from cutline.engine.responses import NOT_GIVEN
@@ -70,8 +70,8 @@ def propose(procedure: Procedure, state: State) -> tuple[Move, Keys]:
     keys = belief.narrowed(constraints.rank(state, procedure.scorer(state, belief)))
     testlets, their_keys = constraints.choose(state, keys)
     reasons = (answered >= procedure.max_items).astype(int)  # GO_ON or MAX_ITEMS
-    if their_keys.min() < OPEN:
-        stuck = np.flatnonzero((their_keys < OPEN) & (reasons == GO_ON))
+    if np.count_nonzero(closed := their_keys < OPEN):
+        stuck = rows_where(closed & (reasons == GO_ON))
         # A testlet that is still open was passed over only because it is too long.
         no_room = (state.met[stuck] >= OPEN).any(axis=1)
         reasons[stuck] = np.where(no_room, MAX_ITEMS, BANK_EXHAUSTED)
@@ -83,11 +83,13 @@ def apply_stopping_rule(
 ) -> None:
     """Write the rule's reasons into `reasons`, for those who have none yet."""
     constraints, answered = procedure.constraints, state.answered
-    if procedure.stopper is not None and answered.max() >= procedure.min_items:
+    if procedure.stopper is not None and largest(answered) >= procedure.min_items:
         may_stop = (answered >= procedure.min_items) & (reasons == GO_ON)
         if len(constraints.dimensions):
             may_stop &= ~constraints.unasked(state).any(axis=1)
-        if len(rows := np.flatnonzero(may_stop)):
+        if len(rows := rows_where(may_stop)) == len(reasons):
+            reasons[:] = procedure.stopper(state, belief, keys)
+        elif len(rows):
             reasons[rows] = procedure.stopper(state.of(rows), belief.of(rows), keys[rows])
 
 

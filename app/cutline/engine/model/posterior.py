@@ -13,6 +13,7 @@ over a grid take one axis at a time, and nothing of size items × nodes is ever 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -44,6 +45,11 @@ class Model(ABC):
     axis_of: Ints  # for each item, and -1 for the absent one
     abilities: Floats  # points × dimensions; none for a level table
     edges: tuple[Floats, ...]  # each dimension's cells, where there is a scale
+
+    @cached_property
+    def least_losses(self) -> Floats:
+        """The prior × the loss of the best decision at each node."""
+        return self.tables["losses"][:-1].min(axis=0)  # type: ignore[no-any-return]
 
     @abstractmethod
     def believe(self, state: State) -> "Belief": ...
@@ -112,7 +118,7 @@ class Belief(Posterior):
 class DenseModel(Model):
     def believe(self, state: State) -> Belief:
         likelihood = relative_likelihood(state.evidence)
-        likelihood /= (likelihood @ self.prior)[:, None]
+        likelihood /= likelihood.dot(self.prior)[:, None]
         return DenseBelief(self, likelihood)
 
 
@@ -128,7 +134,7 @@ class GridModel(Model):
 
 class DenseBelief(Belief):
     def totals(self, table: Table) -> Floats:
-        return self.likelihood @ self.model.tables[table].T
+        return self.likelihood.dot(self.model.tables[table].T)  # type: ignore[no-any-return]
 
     def masses(self, table: Table) -> Floats:
         return self.likelihood[:, None] * self.model.tables[table]
@@ -139,7 +145,7 @@ class DenseBelief(Belief):
 
     def unavoidable_loss(self) -> Floats:
         """Σ_g π[g] min_k L[k, g]: the loss even if the node were known."""
-        return self.likelihood @ self.model.tables["losses"][:-1].min(axis=0)  # type: ignore[no-any-return]
+        return self.likelihood.dot(self.model.least_losses)  # type: ignore[no-any-return]
 
     def marginal(self, dimension: int) -> Floats:
         edges, abilities = self.model.edges[dimension], self.model.abilities[:, dimension]

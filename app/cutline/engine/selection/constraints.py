@@ -2,25 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from cutline.engine.arrays import Flags, Floats, Ints, Keys, Seeds
+from cutline.engine.arrays import Flags, Floats, Ints, Keys, Seeds, rows_where
 from cutline.engine.design.keys import Design
 from cutline.engine.design.resolve_limits import check_coverage
 from cutline.engine.model.calibration import Calibration
 from cutline.engine.model.outcomes import ItemOutcomes
 from cutline.engine.model.scale import Scale
 from cutline.engine.model.testlets import NO_TOPIC, Testlets
-from cutline.engine.seeded_random import Purpose, uniforms
+from cutline.engine.seeded_random import Lottery, Purpose, uniform
 from cutline.engine.selection.sort_keys import (
     ELIGIBLE,
     NEW_DIMENSION,
     ON_TOPIC,
     OPEN,
     UNSEEN,
-    best,
-    constraints_in,
+    draw_among_best,
     keys_from,
 )
 from cutline.engine.state import State
@@ -46,7 +46,7 @@ class Constraints:
         """Examinees × testlets, from `available` and `seen`, which are examinees × items."""
         met = self.met_by_all[None].repeat(len(seeds), axis=0)
         if len(self.capped):
-            met[:, self.capped] ^= ELIGIBLE * ~self.eligible(seeds)
+            met[:, self.capped] = np.where(self.eligible(seeds), *self._capped_met)
         if seen is not None and not self.in_sequence:
             met &= ~(UNSEEN * self._in_any_item(seen))
         if available is not None:
@@ -55,7 +55,16 @@ class Constraints:
 
     def eligible(self, seeds: Seeds) -> Flags:
         """Examinees × the capped testlets."""
-        return uniforms(seeds, Purpose.ELIGIBILITY, self.capped) < self.eligibility
+        return self._lottery.won(seeds)
+
+    @cached_property
+    def _lottery(self) -> Lottery:
+        return Lottery(Purpose.ELIGIBILITY, self.capped, self.eligibility)
+
+    @cached_property
+    def _capped_met(self) -> tuple[Keys, Keys]:
+        """What the capped testlets meet when they are eligible, and when not."""
+        return self.met_by_all[self.capped], self.met_by_all[self.capped] & ~ELIGIBLE
 
     def _in_any_item(self, flags: Flags) -> Flags:
         return (flags[:, self.testlets.members] & self.testlets.present).any(axis=2)  # type: ignore[return-value]
@@ -77,38 +86,39 @@ class Constraints:
         Topics and dimensions change with every answer, so they enter here and not in `rank`,
         whose keys also serve for plans of several steps.
         """
-        keys, off_topic = ranked, None
-        if len(self.topics):
-            behind, off_topic = self._topics_behind(state, keys)
-            keys = keys | ON_TOPIC * (behind @ self.topics > 0)
+        keys = ranked
         if len(self.dimensions) and not self.in_sequence and (unasked := self.unasked(state)).any():
             keys = keys | NEW_DIMENSION * (unasked @ self.dimensions > 0)
-        testlets, their_keys = best(keys, self.top)
-        chosen = testlets[:, 0] if self.top == 1 else _draw(state, testlets, their_keys)
-        key = their_keys[:, 0]
-        return chosen, key if off_topic is None else key & ~(ON_TOPIC * off_topic)
-
-    def _topics_behind(self, state: State, keys: Keys) -> tuple[Flags, Flags]:
-        """The topics furthest behind that have items left (examinees × topics).
-
-        A topic's deficit is share × (answers + 1) − its answers. The second array says for whom a
-        topic with no items left is further behind still, so that the constraint is relaxed.
-        """
+        if not len(self.topics):
+            return self._draw(state, keys)
+        # A topic's deficit is share × (answers + 1) − its answers.
         asked = state.counts[:, 1 : 1 + len(self.topics)]
-        deficits = self.topic_shares * (state.answered[:, None] + 1) - asked
+        deficits = self.topic_shares * (state.counts[:, :1] + 1.0) - asked
+        chosen, key = self._draw(state, self._on_topic(keys, deficits))
+        if np.count_nonzero(on_topic := key & ON_TOPIC) < len(key):
+            rows = rows_where(on_topic == 0)
+            chosen[rows], key[rows] = self._choose_again(state.of(rows), keys[rows], deficits[rows])
+        return chosen, key
+
+    def _choose_again(self, state: State, keys: Keys, deficits: Floats) -> tuple[Ints, Keys]:
+        """Among the topics that have items left. Passing over another relaxes the constraint."""
         left = (keys >= OPEN).astype(np.float32) @ self.topics.T > 0
-        furthest = np.where(left, deficits, -np.inf).max(axis=1, keepdims=True)
-        spent = deficits.max(axis=1) > furthest[:, 0] + 1e-9
-        return left & (deficits >= furthest - 1e-9), spent
+        possible = np.where(left, deficits, -np.inf)
+        chosen, key = self._draw(state, self._on_topic(keys, possible))
+        passed_over = deficits.max(axis=1) > possible.max(axis=1) + 1e-9
+        return chosen, key & ~(ON_TOPIC * passed_over)
 
+    def _on_topic(self, keys: Keys, deficits: Floats) -> Keys:
+        """The keys, with ON_TOPIC for the topics that are furthest behind."""
+        behind = deficits >= deficits.max(axis=1, keepdims=True) - 1e-9
+        marked: Keys = behind.dot(self.topics).astype(bool).astype(np.uint32)
+        marked *= ON_TOPIC
+        marked |= keys
+        return marked
 
-def _draw(state: State, testlets: Ints, keys: Keys) -> Ints:
-    """One of each row's testlets (examinees × top), among those that meet what the best does."""
-    met = constraints_in(keys)
-    candidates = (met == met[:, :1]).sum(axis=1)
-    draws = uniforms(state.seeds, Purpose.DRAW, np.array([state.steps]))[:, 0]
-    drawn: Ints = testlets[np.arange(len(keys)), (draws * candidates).astype(int)]
-    return drawn
+    def _draw(self, state: State, keys: Keys) -> tuple[Ints, Keys]:
+        draws = uniform(state.seeds, Purpose.DRAW, state.steps) if self.top > 1 else 0.0
+        return draw_among_best(keys, self.top, draws)
 
 
 def build_constraints(

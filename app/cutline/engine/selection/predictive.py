@@ -26,7 +26,7 @@ from cutline.engine.model.testlets import Testlets
 # which it may overwrite, to each testlet's worth (examinees × testlets).
 Rule = Callable[[Floats, Floats], Floats]
 
-LEAST_SPLIT, ZERO = np.float32(1e-7), np.float32(0)
+LEAST_SPLIT, ZERO, ENDLESS = np.float32(1e-7), np.float32(0), np.float32(np.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +37,18 @@ class _OnOneAxis:
     size: int
     outcomes: int
     chances: Floats  # points × (scores above zero × testlets): P(z | point)
+    spans: dict[Table, list[slice]]  # for each table row: the points at which it can have mass
 
-    def split(self, masses: Floats) -> Floats:
-        """One matrix product serves the whole bank. `masses` is examinees × table rows × points."""
-        count, rows, points = masses.shape
+    def split(self, masses: Floats, table: Table) -> Floats:
+        """A matrix product serves the whole bank. `masses` is examinees × table rows × points.
+
+        Trick "own points": a level on a scale has no mass beyond its cuts, so those are left out.
+        """
+        count, rows, _ = masses.shape
         splits = np.empty((self.outcomes, count, rows, len(self.testlets)), np.float32)
-        product = masses.reshape(-1, points) @ self.chances  # (examinees rows) × (scores testlets)
-        splits[1:] = product.reshape(count, rows, self.outcomes - 1, -1).transpose(2, 0, 1, 3)
+        for row, span in enumerate(self.spans[table]):
+            product = masses[:, row, span].dot(self.chances[span])  # examinees × (scores testlets)
+            splits[1:, :, row] = product.reshape(count, self.outcomes - 1, -1).swapaxes(0, 1)
         # A score of zero takes what the others leave.
         np.subtract(1, splits[1] if len(splits) == 2 else splits[1:].sum(axis=0), out=splits[0])
         return splits
@@ -62,7 +67,7 @@ class _AcrossAxes:
     outcomes: int
     coordinates: tuple[Floats, ...]  # for each axis: testlets × scores × basis curves
 
-    def split(self, core: Floats) -> Floats:
+    def split(self, core: Floats, _table: Table) -> Floats:
         """`core` is examinees × table rows × each axis's basis curves."""
         # One examinee at a time keeps this in cache, and single precision the same in any batch.
         return np.stack([self._split_one(own) for own in core.astype(np.float32)], axis=1)
@@ -96,25 +101,25 @@ class Predictor:
         scores = np.empty((len(masses), self.width), np.float32)
         for block in self.simple:
             source = np.eye(masses.shape[1])[None] if shared else masses
-            _score_block(block, source, totals, rule, scores)
+            _score_block(block, source, table, totals, rule, scores)
         if self.spanning:
             core = belief.joint(table, self.bases)
             core /= totals.reshape(*totals.shape, *[1] * len(self.bases))
             for spanning in self.spanning:
-                _score_block(spanning, core, totals, rule, scores)
-        return np.maximum(scores, ZERO, out=scores)
+                _score_block(spanning, core, table, totals, rule, scores)
+        return scores.clip(ZERO, ENDLESS, out=scores)
 
 
 def _score_block(
-    block: _OnOneAxis | _AcrossAxes, source: Floats, totals: Floats, rule: Rule, scores: Floats
+    block: _OnOneAxis | _AcrossAxes, source: Floats, table: Table, totals: Floats, rule: Rule, scores: Floats
 ) -> None:
     """Fill the block's columns of `scores`. A `source` of one row serves every examinee."""
     alone = len(block.testlets) == scores.shape[1]
     shared = len(source) == 1
     each = 4 * block.outcomes * len(block.testlets) * (1 if shared else totals.shape[1])
     for rows in chunks(len(totals), each):
-        splits = block.split(source if shared else source[rows])
-        worth = rule(totals[rows], np.maximum(splits, LEAST_SPLIT, out=splits))
+        splits = block.split(source if shared else source[rows], table)
+        worth = rule(totals[rows], splits.clip(LEAST_SPLIT, ENDLESS, out=splits))
         if alone:
             scores[rows] = worth
         else:
@@ -157,7 +162,15 @@ def build_predictor(model: Model, testlets: Testlets) -> Predictor:
 def _on_one_axis(model: Model, testlets: Ints, members: Ints) -> _OnOneAxis:
     above_zero = model.outcome_curves(members)[:, 1:]  # testlets × scores × points
     chances = np.ascontiguousarray(above_zero.transpose(2, 1, 0).reshape(above_zero.shape[2], -1))
-    return _OnOneAxis(testlets, members.shape[1], above_zero.shape[1] + 1, chances)
+    spans = {table: [_span(model, row) for row in rows] for table, rows in model.tables.items()}
+    return _OnOneAxis(testlets, members.shape[1], above_zero.shape[1] + 1, chances, spans)
+
+
+def _span(model: Model, row: Floats) -> slice:
+    if model.counts_marks or len(model.axes) > 1 or not row.any():
+        return slice(None)
+    points = np.flatnonzero(row)
+    return slice(int(points[0]), int(points[-1]) + 1)
 
 
 def _by_axis(model: Model, members: Ints, counts: tuple[int, ...]) -> list[Floats]:

@@ -6,7 +6,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from cutline.engine.arrays import TINY, Floats, Ints
+from cutline.engine.arrays import TINY, Floats, Ints, largest
 from cutline.engine.design.keys import Design
 from cutline.engine.model.deciding import DecidingModel
 from cutline.engine.model.posterior import Belief, Model, Table
@@ -68,7 +68,7 @@ def information_gain(levels: Floats, splits: Floats) -> Floats:
 
 def _with_doubt(levels: Floats) -> Floats:
     """Near certainty every gain shrinks with the doubt; this keeps them above rounding error."""
-    if levels.max() <= 1 - LEAST_DOUBT:
+    if largest(levels) <= 1 - LEAST_DOUBT:
         return levels
     likeliest = levels > 1 - LEAST_DOUBT
     others = np.where(likeliest, 0, levels)

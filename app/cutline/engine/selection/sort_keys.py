@@ -19,6 +19,7 @@ NEW_DIMENSION = np.uint32(1 << 30)  # measures a dimension that has not been ask
 UNSEEN = np.uint32(1 << 29)  # not shown in an earlier attempt
 ON_TOPIC = np.uint32(1 << 28)  # has an item of the topic that is furthest behind
 ELIGIBLE = np.uint32(1 << 27)  # let through by the exposure cap, in this attempt
+CONSTRAINTS = OPEN | NEW_DIMENSION | UNSEEN | ON_TOPIC | ELIGIBLE
 
 
 def keys_from(scores: Floats, met: Keys) -> Keys:
@@ -34,9 +35,29 @@ def keys_from(scores: Floats, met: Keys) -> Keys:
     return keys
 
 
-def constraints_in(keys: Keys) -> Keys:
-    """A number that is the same for keys that meet the same constraints."""
-    return keys >> np.uint32(SCORE_BITS)
+def draw_among_best(keys: Keys, count: int, draws: Floats | float) -> tuple[Ints, Keys]:
+    """For each row, the column and value of one of its `count` largest keys, by a uniform draw.
+
+    Only those that meet what the best does take part. They stand in the order of `best`.
+    Trick "values first": the key is drawn, and only then is its column looked for.
+    """
+    if count == 1:
+        columns = keys.argmax(axis=1)
+        return columns, keys[np.arange(len(keys)), columns]
+    width = keys.shape[1]
+    ordered, first = keys.copy(), max(width - count, 0)
+    ordered.partition(first)
+    leading = ordered[:, first:]
+    leading.sort()  # the best is last
+    candidates = np.add.reduce(leading >= leading[:, -1:] & CONSTRAINTS, axis=1)
+    places = (draws * candidates).astype(int)
+    row_starts = np.arange(0, keys.size, width)
+    drawn = ordered.take(row_starts + (width - 1) - places)
+    found = (keys == drawn[:, None]).ravel().nonzero()[0]
+    if len(found) > len(keys):  # equal keys take their places from left to right
+        among_equals = places - (leading > drawn[:, None]).sum(axis=1)
+        found = found[found.searchsorted(row_starts) + among_equals]
+    return found - row_starts, drawn
 
 
 def best(keys: Keys, count: int) -> tuple[Ints, Keys]:
@@ -46,9 +67,6 @@ def best(keys: Keys, count: int) -> tuple[Ints, Keys]:
     each inverted key is stored beside its column and the two are read as one 64-bit number. Those
     all differ, and the smallest are the largest keys in the earliest columns.
     """
-    if count == 1:
-        columns = keys.argmax(axis=1)
-        return columns[:, None], keys[np.arange(len(keys)), columns][:, None]
     width = keys.shape[1]
     pairs = np.empty((len(keys), width, 2), "<u4")  # little-endian: the second is the high half
     pairs[:, :, 0], pairs[:, :, 1] = np.arange(width, dtype=np.uint32), ~keys

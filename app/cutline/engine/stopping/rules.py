@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.engine.arrays import TINY, Floats, Ints, Keys
+from cutline.engine.arrays import TINY, Floats, Ints, Keys, largest, rows_where
 from cutline.engine.design.keys import Design, Stopping
 from cutline.engine.model.deciding import DecidingBelief
 from cutline.engine.model.measurement import Measurement
@@ -30,13 +30,16 @@ NO_HELP = 1 / 2000
 def decide(design: Design, state: State, belief: Belief) -> tuple[Ints, Posterior]:
     """The level with the least expected loss (a tie goes to the lower), and its grounds."""
     posterior = belief.model.settle(state, belief)
+    return _level(design, belief, posterior), posterior
+
+
+def _level(design: Design, belief: Belief, posterior: Posterior) -> Ints:
     if design.decision == "ability_estimate":
         cuts = design.ability.cuts or ()
         abilities = belief.model.abilities[likeliest_node(belief), 0]
-        levels = np.searchsorted([*cuts.values()] if isinstance(cuts, dict) else cuts, abilities)
-        return levels, posterior
+        return np.searchsorted([*cuts.values()] if isinstance(cuts, dict) else cuts, abilities)
     losses = posterior.totals("losses")[:, :-1]
-    return (losses <= losses.min(axis=1, keepdims=True) * (1 + 1e-7)).argmax(axis=1), posterior
+    return (losses <= losses.min(axis=1, keepdims=True) * (1 + 1e-7)).argmax(axis=1)  # type: ignore[no-any-return]
 
 
 def build_stopper(
@@ -57,8 +60,11 @@ def build_stopper(
 
 def _confident(design: Design, state: State, belief: Belief, _keys: Keys) -> Ints:
     """Stop when the decided level is probable enough, and each kind of error improbable enough."""
-    stopping, (decided, posterior) = design.stopping, decide(design, state, belief)
+    stopping, posterior = design.stopping, belief.model.settle(state, belief)
     levels = posterior.totals("levels")  # examinees × levels
+    if largest(levels) < stopping.confidence - 1e-9:
+        return np.zeros(len(levels), int)
+    decided = _level(design, belief, posterior)
     sure = levels[np.arange(len(decided)), decided] >= stopping.confidence - 1e-9
     for limit, erring in ((stopping.too_high, np.less), (stopping.too_low, np.greater)):
         if limit is not None:
@@ -76,11 +82,15 @@ def _settled(design: Design, testlets: Testlets, state: State, belief: Belief, k
     reasons = _confident(design, state, belief, keys)
     present = belief.totals("losses")[:, :-1].min(axis=1)
     helpless = present - belief.unavoidable_loss() < NO_HELP
-    room = (design.stopping.max_items or 0) - state.answered
-    if len(rows := np.flatnonzero((room <= HORIZON) & ~helpless & (reasons == 0))):
-        plan = best_plan(testlets, keys[rows], room[rows], int(room[rows].max())).whole()
-        helpless[rows] = ~lookahead_pays(belief.of(rows), plan, NO_HELP / HORIZON)
-    return np.where(reasons, reasons, CANNOT_HELP * helpless)
+    most = design.stopping.max_items or 0
+    if most - largest(state.answered) <= HORIZON:
+        room = most - state.answered
+        if len(rows := rows_where((room <= HORIZON) & ~helpless & (reasons == 0))):
+            plan = best_plan(testlets, keys[rows], room[rows], int(largest(room[rows]))).whole()
+            helpless[rows] = ~lookahead_pays(belief.of(rows), plan, NO_HELP / HORIZON)
+    if np.count_nonzero(helpless):
+        reasons[helpless & (reasons == 0)] = CANNOT_HELP
+    return reasons
 
 
 def _every_topic_clear(design: Design, state: State, belief: Belief, keys: Keys) -> Ints:
@@ -120,7 +130,7 @@ class Risk:
         pays = self.induction.pays if self.induction else lookahead_pays
         room = self.max_items - state.answered
         stop = np.ones(len(room), bool)
-        rows = np.flatnonzero(belief.totals("losses")[:, :-1].min(axis=1) > self.item_cost)
+        rows = rows_where(belief.totals("losses")[:, :-1].min(axis=1) > self.item_cost)
         for make_plan in self.plans:
             if len(rows):
                 worthwhile = pays(
