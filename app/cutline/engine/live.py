@@ -42,18 +42,16 @@ def advance(
         seen=_flags(procedure, avoid) if avoid else None,
     )
     if steps:
-        answers: dict[str, Marks] = {}
-        for answered in steps:
-            answers.update(answered)
+        answers = {name: marks for answered in steps for name, marks in answered.items()}
         items, scores = numbered_answers(procedure, answers)
         if dropped:
             scores[0, [name in dropped for name in answers]] = NOT_GIVEN
         update(procedure, state, items, scores, len(steps))
     move = step(procedure, state)
-    if reason := REASONS[move.reasons.item()]:
+    if reason := REASONS[move.reasons[0]]:
         return Turn(reason=reason, verdict=verdicts(procedure, state, move.belief)[0])
-    testlet, key = move.testlets.item(), move.keys.item()
-    members = procedure.testlets.members[testlet].tolist()[: procedure.testlets.sizes.item(testlet)]
+    testlet, key = move.testlets[0], int(move.keys[0])
+    members = procedure.testlets.members[testlet, : procedure.testlets.sizes[testlet]].tolist()
     return Turn(
         items=tuple(name for item in members if (name := procedure.items[item]) not in dropped),
         relaxed=tuple(name for name, bit in RELAXABLE.items() if not key & bit),

@@ -111,7 +111,12 @@ class Predictor:
 
 
 def _score_block(
-    block: _OnOneAxis | _AcrossAxes, source: Floats, table: Table, totals: Floats, rule: Rule, scores: Floats
+    block: _OnOneAxis | _AcrossAxes,
+    source: Floats,
+    table: Table,
+    totals: Floats,
+    rule: Rule,
+    scores: Floats,
 ) -> None:
     """Fill the block's columns of `scores`. A `source` of one row serves every examinee."""
     alone = len(block.testlets) == scores.shape[1]
