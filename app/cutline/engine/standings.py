@@ -1,16 +1,17 @@
 """Where someone stands in each topic of an adaptive exam."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
 import numpy as np
 
+from cutline.engine.arrays import Ints
 from cutline.engine.model.testlets import NO_TOPIC
 from cutline.engine.model.topics import is_clear
 from cutline.engine.procedure import Procedure
-from cutline.engine.verdicts import numbered_answers
+from cutline.engine.verdicts import Answers, in_batches
 from cutline.marks import Marks
 
 Standing = Literal["mastered", "not_yet", "unclear"]
@@ -24,9 +25,11 @@ class TopicStanding:
 
 
 def standing_of(chance: float) -> Standing:
-    if not is_clear(np.array(chance)):
-        return "unclear"
-    return "mastered" if chance > 0.5 else "not_yet"
+    return _standing(chance, bool(is_clear(np.array(chance))))
+
+
+def _standing(chance: float, clear: bool) -> Standing:
+    return "unclear" if not clear else "mastered" if chance > 0.5 else "not_yet"
 
 
 def standings(
@@ -40,23 +43,38 @@ def standings(
     `pass_marks` are shares of the marks, for the topics that have their own. Where none has, the
     standings never all say the opposite of the `level` that was decided.
     """
+    return standings_of_all(procedure, [answers], [level], pass_marks)[0]
+
+
+def standings_of_all(
+    procedure: Procedure,
+    sheets: Sequence[Answers],
+    levels: Sequence[str | None],
+    pass_marks: Mapping[str, Marks] | None = None,
+) -> list[dict[str, TopicStanding]]:
     if not any(item.topic for item in procedure.calibration.items):
-        return {}
+        return [{} for _ in sheets]
     topics = procedure.topics.with_pass_marks(pass_marks or {})
-    items, scores = numbered_answers(procedure, answers)
-    belief = topics.believe(topics.summed(items[0], procedure.outcomes.rows(items, scores)))
-    chances, asked = belief.chances[0].tolist(), belief.asked[0]
-    found = {
-        topics.names[topic]: TopicStanding(
-            standing_of(chances[topic]) if asked[topic] else "unclear",
-            chances[topic],
-            topics.shares[topic],
-        )
-        for topic in np.flatnonzero(topics.worth)
-    }
-    if level is not None and not (pass_marks or procedure.design.topic_marks):
-        found = _consistent_with(found, passed=level != procedure.levels[0])
-    return {name: own for name, own in found.items() if name != NO_TOPIC}
+    counted = [
+        (n, topics.names[n], topics.shares[n]) for n in np.flatnonzero(topics.worth).tolist()
+    ]
+    follow_level = not (pass_marks or procedure.design.topic_marks)
+
+    def one(place: int, chances: list[float], clear: list[bool]) -> dict[str, TopicStanding]:
+        found = {
+            name: TopicStanding(_standing(chances[n], clear[n]), chances[n], share)
+            for n, name, share in counted
+        }
+        if follow_level and levels[place] is not None:
+            found = _consistent_with(found, passed=levels[place] != procedure.levels[0])
+        found.pop(NO_TOPIC, None)
+        return found
+
+    def batch(places: Sequence[int], items: Ints, scores: Ints) -> list[dict[str, TopicStanding]]:
+        belief = topics.believe(topics.summed(items, procedure.outcomes.rows(items, scores)))
+        return list(map(one, places, belief.chances.tolist(), belief.clear.tolist()))
+
+    return in_batches(procedure, sheets, batch)
 
 
 def _consistent_with(found: dict[str, TopicStanding], passed: bool) -> dict[str, TopicStanding]:

@@ -12,7 +12,7 @@ class State:
     counts: Floats  # the sum of `Constraints.counts`: all answers, then by topic and dimension
     met: Keys  # examinees × testlets: the constraints that each meets; 0 once it may not be given
     scores: Ints | None  # examinees × items, for a model that needs more than the sums
-    steps: int = 0  # a batch moves in step
+    steps: int | Ints = 0  # one number, if the batch moves in step
 
     @property
     def answered(self) -> Floats:
@@ -29,5 +29,5 @@ class State:
             self.counts[rows],
             self.met[rows],
             scores,
-            self.steps,
+            self.steps if isinstance(self.steps, int) else self.steps[rows],
         )

@@ -36,7 +36,9 @@ def start(
     )
 
 
-def update(procedure: Procedure, state: State, items: Ints, scores: Ints, steps: int = 1) -> None:
+def update(
+    procedure: Procedure, state: State, items: Ints, scores: Ints, steps: int | Ints = 1
+) -> None:
     """Add answers: `items` and their `scores` are examinees × answers.
 
     An item scored NOT_GIVEN is used up but tells nothing.

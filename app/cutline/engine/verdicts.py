@@ -1,6 +1,8 @@
 """The decision on a set of answers, with how sure it is."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -15,7 +17,11 @@ from cutline.engine.stopping.rules import decide
 from cutline.errors import InvalidInput
 from cutline.marks import Marks
 
+T = TypeVar("T")
+Answers = Mapping[str, Marks]
+
 INTERVAL = (0.025, 0.975)
+MOST_CELLS = 2_000_000  # of evidence, in one batch
 
 
 class DimensionEstimate(BaseModel):
@@ -48,15 +54,18 @@ class Verdict(BaseModel):
 
 def classify(procedure: Procedure, answers: Mapping[str, Marks]) -> Verdict:
     """The verdict on any set of answers, whatever the stopping rule would say."""
-    return _classify(procedure, *numbered_answers(procedure, answers))[0]
+    return classify_all(procedure, [answers])[0]
+
+
+def classify_all(procedure: Procedure, sheets: Sequence[Answers]) -> list[Verdict]:
+    return in_batches(procedure, sheets, lambda _, *numbered: _classify(procedure, *numbered))
 
 
 def classify_sheets(procedure: Procedure, responses: Responses) -> list[Verdict | None]:
     """A verdict for each answer sheet; none for an empty one."""
     items = item_numbers(procedure, responses.items)
     sheets = procedure.outcomes.translated(items, responses.outcomes, responses.scores)
-    cells = len(items) * procedure.model.evidence.shape[1]
-    size = max(1, min(batch_size(procedure), 2_000_000 // max(cells, 1)))
+    size = _batch_size(procedure, len(items))
     results: list[Verdict | None] = []
     for first in range(0, len(responses.scores), size):
         scores = sheets[first : first + size]
@@ -68,16 +77,48 @@ def classify_sheets(procedure: Procedure, responses: Responses) -> list[Verdict 
     return results
 
 
-def numbered_answers(procedure: Procedure, answers: Mapping[str, Marks]) -> tuple[Ints, Ints]:
-    """One examinee's items and scores, each 1 × answers."""
-    items = item_numbers(procedure, answers)
-    scores = list(map(procedure.outcomes.score, items.tolist(), answers.values()))
-    return items[None], np.array([scores], dtype=int)
+def in_batches(
+    procedure: Procedure,
+    sheets: Sequence[Answers],
+    work: Callable[[Sequence[int], Ints, Ints], list[T]],
+) -> list[T]:
+    """What `work` makes of each sheet, given a batch's places in `sheets`, items and scores."""
+    if len(sheets) == 1:
+        return work((0,), *_numbered(procedure, sheets))
+    lengths, found = list(map(len, sheets)), dict[int, T]()
+    left = sorted(range(len(sheets)), key=lengths.__getitem__, reverse=True)
+    while left:
+        longest = lengths[left[0]]
+        # Only sheets of about one length go together, so that little is padding.
+        places = [n for n in left[: _batch_size(procedure, longest)] if 2 * lengths[n] >= longest]
+        made = work(places, *_numbered(procedure, [sheets[n] for n in places]))
+        found.update(zip(places, made, strict=True))
+        del left[: len(places)]
+    return [found[place] for place in range(len(sheets))]
+
+
+def _batch_size(procedure: Procedure, answers: int) -> int:
+    cells = answers * procedure.model.evidence.shape[1]
+    return max(1, min(batch_size(procedure), MOST_CELLS // max(cells, 1)))
+
+
+def _numbered(procedure: Procedure, sheets: Sequence[Answers]) -> tuple[Ints, Ints]:
+    """Items and scores, each sheets × answers. A short one repeats its first item, as not given."""
+    items = item_numbers(procedure, chain.from_iterable(sheets))
+    marks = [mark for sheet in sheets for mark in sheet.values()]
+    scores = np.array(procedure.outcomes.scores(items.tolist(), marks), dtype=int)
+    if len(sheets) == 1:
+        return items[None], scores[None]
+    lengths = np.array(list(map(len, sheets)))
+    columns = np.arange(lengths.max())
+    given = columns < lengths[:, None]
+    places = (lengths.cumsum() - lengths)[:, None] + columns * given
+    return items[places], np.where(given, scores[places], NOT_GIVEN)
 
 
 def item_numbers(procedure: Procedure, names: Iterable[str]) -> Ints:
     try:
-        return np.array([procedure.numbers[name] for name in names], dtype=int)
+        return np.fromiter(map(procedure.numbers.__getitem__, names), int)
     except KeyError as error:
         raise InvalidInput(f"Item {error} is not in the calibration.") from None
 

@@ -46,6 +46,10 @@ class ItemOutcomes:
             raise self._refusal(item, marks)
         return score
 
+    def scores(self, items: Sequence[int], marks: Sequence[Marks]) -> list[int]:
+        known, pairs = self.score_of, zip(items, marks, strict=True)
+        return [known[i][m] if m in known[i] else self.score(i, m) for i, m in pairs]
+
     def _find(self, item: int, marks: Marks) -> int:
         score = self.score_of[item].get(marks, IMPOSSIBLE)
         if score == IMPOSSIBLE and isinstance(marks, Real) and abs(marks) < 1e15:

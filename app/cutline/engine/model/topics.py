@@ -91,10 +91,14 @@ class Topics:
         return replace(self, shares=tuple(own), cuts=np.array(cuts, float))
 
     def summed(self, items: Ints, rows: Ints) -> Floats:
-        """Examinees × topics × `evidence`, from the outcome rows (examinees × these items)."""
+        """Examinees × topics × `evidence`, from the outcome rows (examinees × these items).
+
+        `items` is one row for everyone, or a row for each examinee.
+        """
         sums = np.zeros((len(rows), len(self.names), self.evidence.shape[1]))
-        for topic, own in zip(self.of_item[items].tolist(), rows.T, strict=True):
-            sums[:, topic] += self.evidence[own]
+        people = np.arange(len(rows)) if items.ndim > 1 else slice(None)
+        for topic, own in zip(self.of_item[items].T, rows.T, strict=True):
+            sums[people, topic] += self.evidence[own]
         return sums
 
     def believe(self, sums: Floats) -> ByTopic:

@@ -1,5 +1,6 @@
 """What a change of marks does to one attempt's result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,7 +10,14 @@ from cutline.services.access.audit import Stamp
 from cutline.services.attempts import progress, store
 from cutline.services.attempts.model import Attempt, Review
 from cutline.services.exams.kinds.kind import Outcome
-from cutline.services.results.recomputing import SETTLED, Marked, Supported, judged, settled_at
+from cutline.services.results.recomputing import (
+    SETTLED,
+    Grounds,
+    Marked,
+    Supported,
+    judged_all,
+    settled_at,
+)
 
 Kind = Literal["lowered", "in_doubt", "raised", "more_questions", "same_level", "unfinished"]
 
@@ -27,13 +35,27 @@ class Effect:
 
 
 def effect_on(conn: Connection, attempt: Attempt, before: Marked, after: Marked) -> Effect:
-    if attempt.status != "finished":
-        return Effect("unfinished")
-    found = judged(conn, attempt, after)
+    return effects([(before.grounds(conn, attempt), after.grounds(conn, attempt))])[0]
+
+
+def effects(changes: Sequence[tuple[Grounds, Grounds]], *, topics: bool = True) -> list[Effect]:
+    """Of each change, from before to after. An effect that is to be applied needs its `topics`."""
+    finished = [after for _, after in changes if after.attempt.status == "finished"]
+    found = iter(judged_all(finished, topics=topics))
+    return [
+        _effect(before, after, next(found))
+        if after.attempt.status == "finished"
+        else Effect("unfinished")
+        for before, after in changes
+    ]
+
+
+def _effect(before: Grounds, after: Grounds, found: Supported) -> Effect:
+    attempt = after.attempt
     if found.outcome is None or attempt.level is None:
         return Effect("same_level")
     if attempt.close_reason == SETTLED:
-        earlier = judged(conn, attempt, before).outcome
+        earlier = judged_all([before], topics=False)[0].outcome
         if found.outcome.level in (attempt.level, earlier and earlier.level):
             return Effect("same_level", settled_at(found.outcome, attempt.level), found.step_count)
         return Effect("in_doubt", found.outcome, found.step_count)

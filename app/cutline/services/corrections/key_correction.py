@@ -22,6 +22,7 @@ from cutline.services.attempts import marks, store
 from cutline.services.banks import banks
 from cutline.services.corrections import corrected_versions
 from cutline.services.corrections.corrected_versions import NewMarking, Plan
+from cutline.services.corrections.impact import Effect
 from cutline.services.corrections.marking_changes import MarkAgain, mark_again
 from cutline.services.corrections.remarking import (
     NothingToCorrect,
@@ -30,16 +31,18 @@ from cutline.services.corrections.remarking import (
     Rescored,
     Tally,
     digest,
+    effects_of,
 )
 from cutline.services.exams import exams as exam_service
 from cutline.services.exams import versions
 from cutline.services.exams.versions import Version
 from cutline.services.results import history
-from cutline.services.results.recomputing import Marked, marked_now
+from cutline.services.results.in_bulk import pages
+from cutline.services.results.recomputing import BRIEFLY, Grounds, Marked, Page, marked_now
 from cutline.services.work.jobs import JobRequest, Priority
 from cutline.services.work.run import PAUSE_SECONDS, Run
 
-ATTEMPTS_PER_WRITE = 25
+ATTEMPTS_PER_WRITE, ATTEMPTS_PER_PREVIEW = 25, 1000
 
 
 class KeyCorrection(Previewed, NewMarking):
@@ -131,8 +134,10 @@ def _store(conn: Connection, request: CorrectKey, stamp: Stamp) -> Plan:
 
 def _preview(run: Run, plan: Plan) -> Rescored:
     moves, tally = run.db.read(_moves, plan.correction.bank_id, plan), Tally()
-    for move, attempt_ids in _batches(run, moves):
-        tally.add(run.db.read(_remarkings, move, attempt_ids))
+    reader = pages.Reader(Page)
+    for move, attempt_ids in _batches(run, moves, ATTEMPTS_PER_PREVIEW):
+        for attempt, effect in run.db.read(_effects, move, attempt_ids, reader, topics=False):
+            tally.count(attempt, effect)
     reached = [*plan.versions, *(move.version_id for move in moves)]
     return tally.report(run.db.read(_titles, reached), digest(plan.versions))
 
@@ -140,15 +145,16 @@ def _preview(run: Run, plan: Plan) -> Rescored:
 def _rescore(
     run: Run, bank_id: str, request: CorrectKey | None = None, corrected: Collection[str] = ()
 ) -> Rescored:
-    tally, reached = Tally(), set(corrected)
+    tally, reached, reader = Tally(), set(corrected), pages.Reader(Page)
     # An attempt that was starting as the key was corrected is found by the next round.
     while moves := run.db.read(_moves, bank_id):
         reached |= {move.version_id for move in moves}
-        for move, attempt_ids in _batches(run, moves):
+        for move, attempt_ids in _batches(run, moves, ATTEMPTS_PER_WRITE):
             # A fall was confirmed for this correction, and not for one that has followed it.
             ours = request and move.items[-1] == request.item
             confirmed = set(request.confirm_lower if request and ours else ())
-            tally.add(run.db.write(_rescored, move, attempt_ids, confirmed, run.stamp), confirmed)
+            done = run.db.write(_rescored, move, attempt_ids, reader, confirmed, run.stamp)
+            tally.add(done, confirmed)
             time.sleep(PAUSE_SECONDS)
     return tally.report(run.db.read(_titles, reached))
 
@@ -168,25 +174,35 @@ def _moves(conn: Connection, bank_id: str, plan: Plan | None = None) -> list[_Mo
     return moves
 
 
-def _batches(run: Run, moves: list[_Move]) -> Iterator[tuple[_Move, list[str]]]:
-    batches = [(move, ids) for move in moves for ids in run.db.read(_attempts_on, move.version_id)]
+def _batches(run: Run, moves: list[_Move], size: int) -> Iterator[tuple[_Move, list[str]]]:
+    batches = [
+        (move, ids[first : first + size])
+        for move in moves
+        for ids in [run.db.read(_attempts_on, move.version_id)]
+        for first in range(0, len(ids), size)
+    ]
     for done, batch in enumerate(batches):
         run.report(done / len(batches))
         yield batch
 
 
-def _attempts_on(conn: Connection, version_id: str) -> list[list[str]]:
+def _attempts_on(conn: Connection, version_id: str) -> list[str]:
     """Running attempts come first, so that as few as can be finish under the wrong key."""
     query = select(attempts.c.id).where(attempts.c.version_id == version_id)
-    ids = list(conn.scalars(query.order_by(attempts.c.status != "open", attempts.c.id)))
-    return [ids[n : n + ATTEMPTS_PER_WRITE] for n in range(0, len(ids), ATTEMPTS_PER_WRITE)]
+    return list(conn.scalars(query.order_by(attempts.c.status != "open", attempts.c.id)).all())
 
 
 def _rescored(
-    conn: Connection, move: _Move, attempt_ids: list[str], confirmed: Collection[str], stamp: Stamp
+    conn: Connection,
+    move: _Move,
+    attempt_ids: list[str],
+    reader: pages.Reader[Page],
+    confirmed: Collection[str],
+    stamp: Stamp,
 ) -> list[Remarking]:
     waiting = store.lock_all(conn, attempt_ids, move.version_id)
-    found = _remarkings(conn, move, waiting)
+    effects = _effects(conn, move, waiting, reader, topics=True)
+    found = [_remarking(conn, move, row.id, effect) for row, effect in effects]
     moved = attempts.update().where(attempts.c.id.in_(waiting))
     conn.execute(moved.values(version_id=move.target.id))
     # The corrected key may be the one that today's rules of marking read otherwise.
@@ -196,25 +212,42 @@ def _rescored(
     return found
 
 
-def _remarkings(conn: Connection, move: _Move, attempt_ids: list[str]) -> list[Remarking]:
+def _effects(
+    conn: Connection,
+    move: _Move,
+    attempt_ids: list[str],
+    reader: pages.Reader[Page],
+    *,
+    topics: bool,
+) -> list[tuple[Row, Effect | None]]:
+    """On each attempt that the move may touch."""
     # Most adaptive attempts never met the item, and are passed over without being loaded.
     names = (steps.c.shown.contains(to_json(n).decode(), autoescape=True) for n in move.items)
-    query = select(steps.c.attempt_id).distinct().order_by(steps.c.attempt_id)
-    query = query.where(steps.c.attempt_id.in_(attempt_ids))
+    met = exists().where(steps.c.attempt_id == attempts.c.id)
     # But a new worth also counts for those whose time ran out before they reached it.
     outcomes = versions.load(conn, move.version_id).blueprint.form.item_outcomes
     if outcomes == move.target.blueprint.form.item_outcomes:
-        query = query.where(or_(*names))
-    found = []
-    for attempt_id in conn.scalars(query).all():
-        attempt = store.get(conn, attempt_id)
-        before = marked_now(conn, attempt)
-        after = [
-            marks.with_corrected_keys(conn, move.target, step, attempt.revision)
-            for step in before.steps
-        ]
-        found.append(Remarking.of(conn, attempt, before, Marked(move.target, after)))
+        met = met.where(or_(*names))
+    query = BRIEFLY.where(attempts.c.id.in_(attempt_ids), met).order_by(attempts.c.id)
+    found: list[tuple[Row, Effect | None]] = []
+    for few in pages.short_runs(conn.execute(query).all()):
+        given, changes = reader.of(pages.texts(conn, [row.id for row in few])), []
+        for row in few:
+            own = given.get(row.id, pages.NOTHING).pages
+            before = Grounds.on(conn, row, versions.load(conn, row.version_id), own)
+            changes.append((before, Grounds.on(conn, row, move.target, own)))
+        found += zip(few, effects_of(changes, topics=topics), strict=True)
     return found
+
+
+def _remarking(conn: Connection, move: _Move, attempt_id: str, effect: Effect | None) -> Remarking:
+    attempt = store.get(conn, attempt_id)
+    before = marked_now(conn, attempt)
+    after = [
+        marks.with_corrected_keys(conn, move.target, step, attempt.revision)
+        for step in before.steps
+    ]
+    return Remarking(attempt, before, Marked(move.target, after), effect)
 
 
 def _apply(

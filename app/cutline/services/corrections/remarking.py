@@ -2,13 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self, get_args
 
 from pydantic import Field
 from sqlalchemy import Connection
 
+from cutline.db.statements import Row
 from cutline.errors import Conflict
 from cutline.services.access.audit import Stamp
 from cutline.services.attempts import store
@@ -16,7 +17,7 @@ from cutline.services.attempts.model import Attempt
 from cutline.services.corrections import impact
 from cutline.services.corrections.actions import Reason
 from cutline.services.corrections.impact import Effect, Kind
-from cutline.services.results.recomputing import Marked, judged
+from cutline.services.results.recomputing import Grounds, Marked, judged_all
 from cutline.services.values import Value
 
 CHANGES_LISTED = 500
@@ -78,16 +79,8 @@ class Remarking:
 
     @classmethod
     def of(cls, conn: Connection, attempt: Attempt, before: Marked, after: Marked) -> Self:
-        touched = before.counted(conn) != after.counted(conn)
-        if (
-            not touched
-            and before.version.blueprint.form.item_outcomes
-            != after.version.blueprint.form.item_outcomes
-        ):
-            # A new worth changes what the paper is out of, even for those who earned none of it.
-            touched = judged(conn, attempt, before).outcome != judged(conn, attempt, after).outcome
-        effect = impact.effect_on(conn, attempt, before, after) if touched else None
-        return cls(attempt, before, after, effect)
+        change = before.grounds(conn, attempt), after.grounds(conn, attempt)
+        return cls(attempt, before, after, effects_of([change])[0])
 
     def store(self, conn: Connection, confirmed: bool, stamp: Stamp) -> None:
         """A void attempt gets the marks too. What they do to its result is seen on restoring it."""
@@ -99,6 +92,23 @@ class Remarking:
             impact.apply(conn, moved, self.effect, confirmed, stamp)
 
 
+def effects_of(
+    changes: Sequence[tuple[Grounds, Grounds]], *, topics: bool = True
+) -> list[Effect | None]:
+    """Of each change, from before to after. None where no mark that counts is changed."""
+    touched = {n for n, (before, after) in enumerate(changes) if before.counted != after.counted}
+    # A new worth changes what the paper is out of, even for those who earned none of it.
+    worths = [n for n, each in enumerate(changes) if n not in touched and _new_worths(*each)]
+    old, new = (judged_all([changes[n][side] for n in worths]) for side in (0, 1))
+    touched |= {n for n, a, b in zip(worths, old, new, strict=True) if a.outcome != b.outcome}
+    found = iter(impact.effects([changes[n] for n in sorted(touched)], topics=topics))
+    return [next(found) if n in touched else None for n in range(len(changes))]
+
+
+def _new_worths(before: Grounds, after: Grounds) -> bool:
+    return before.version.blueprint.form.item_outcomes != after.version.blueprint.form.item_outcomes
+
+
 @dataclass
 class Tally:
     effects: Counter[Kind] = field(default_factory=Counter)
@@ -107,20 +117,24 @@ class Tally:
 
     def add(self, remarkings: Iterable[Remarking], confirmed: Collection[str] = ()) -> None:
         for each in remarkings:
-            attempt, effect = each.attempt, each.effect
-            if effect is None or attempt.status == "void":
-                continue
+            self.count(each.attempt, each.effect, each.attempt.id in confirmed)
+
+    def count(self, attempt: Attempt | Row, effect: Effect | None, confirmed: bool = False) -> None:
+        if effect is None or attempt.status == "void":
+            return
+        level = effect.outcome.level if effect.outcome else None
+        applied = effect.review(confirmed) != "level_in_doubt"
+        self.effects[effect.kind] += 1
+        self.fell += effect.kind == "lowered" and applied
+        if attempt.level != level and self.effects[effect.kind] <= CHANGES_LISTED:
             change = Change(
                 attempt_id=attempt.id,
                 effect=effect.kind,
                 level=attempt.level,
-                new_level=effect.outcome.level if effect.outcome else None,
-                applied=effect.review(attempt.id in confirmed) != "level_in_doubt",
+                new_level=level,
+                applied=applied,
             )
-            self.effects[effect.kind] += 1
-            self.fell += effect.kind == "lowered" and change.applied
-            if change.level != change.new_level and self.effects[effect.kind] <= CHANGES_LISTED:
-                self.changes.append(change)
+            self.changes.append(change)
 
     def report(self, titles: dict[str, str], preview_id: str | None = None) -> Rescored:
         changes = sorted(self.changes, key=lambda change: KINDS.index(change.effect))

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, cast
 
 from pydantic import Field
 
@@ -10,7 +11,7 @@ from cutline.services.exams.kinds.adaptive import Adaptive
 from cutline.services.exams.kinds.draws import DrawMethod, Draws
 from cutline.services.exams.kinds.finishing_early import FinishingEarly
 from cutline.services.exams.kinds.fixed import Fixed
-from cutline.services.exams.kinds.kind import Ask, End, Evidence, Marks, Outcome
+from cutline.services.exams.kinds.kind import Ask, Case, End, Evidence, Marks, Outcome
 from cutline.services.values import Value
 
 Marking = Literal["cutline", "caller"]
@@ -43,35 +44,44 @@ class Blueprint(Value):
     def worths_differ(self) -> bool:
         return self.form.worths_differ(len(self.items))
 
+    def draws(self, seed: int, avoid: Sequence[str]) -> Draws:
+        return Draws(seed, tuple(avoid), self.draw_method)
+
     def next_move(self, seed: int, avoid: Sequence[str], evidence: Evidence) -> Ask | End:
-        draws = Draws(seed, tuple(avoid), self.draw_method)
-        move = self.form.next_move(self.levels, draws, evidence)
+        cases = [(self.draws(seed, avoid), evidence)]
+        move = self.form.next_moves(self.levels, cases)[0]
         if isinstance(move, End):
-            return End(move.reason, self._with_topics(move.outcome, draws, evidence))
+            return End(move.reason, self.with_topics(cases, [move.outcome])[0])
         return move
 
     def outcome_so_far(
         self, seed: int, avoid: Sequence[str], evidence: Evidence, reason: str
     ) -> Outcome | None:
-        draws = Draws(seed, tuple(avoid), self.draw_method)
-        outcome = self.form.outcome_so_far(self.levels, draws, evidence, reason)
-        return self._with_topics(outcome, draws, evidence)
+        cases = [(self.draws(seed, avoid), evidence)]
+        return self.with_topics(cases, self.form.outcomes_so_far(self.levels, cases, reason))[0]
 
     def unanswered(self, seed: int, avoid: Sequence[str], marks: Marks) -> list[str]:
         """The rest of this attempt's paper. An adaptive exam has none."""
         if not isinstance(self.form, Fixed):
             return []
-        rest = self.form.remaining(Draws(seed, tuple(avoid), self.draw_method), marks)
+        rest = self.form.remaining(self.draws(seed, avoid), marks)
         return [name for testlet in rest for name in testlet.items]
 
     def option_order(self, seed: int, item: str, ids: Sequence[str]) -> list[str]:
         return Draws(seed, method=self.draw_method).options(item, ids)
 
-    def _with_topics(
-        self, outcome: Outcome | None, draws: Draws, evidence: Evidence
-    ) -> Outcome | None:
-        if outcome is None:
-            return None
-        found = self.form.topic_results(draws, evidence, outcome)
-        in_order = sorted(found, key=lambda topic: (topic.casefold(), topic))
-        return outcome.model_copy(update={"topics": {topic: found[topic] for topic in in_order}})
+    def with_topics(
+        self, cases: Sequence[Case], outcomes: Sequence[Outcome | None]
+    ) -> Sequence[Outcome | None]:
+        if not any(outcomes):  # a pilot without cut scores has none
+            return outcomes
+        given = cast(Sequence[Outcome], outcomes)
+        return [
+            outcome.model_copy(update={"topics": {t: found[t] for t in _in_order(*found)}})
+            for outcome, found in zip(given, self.form.topic_results(cases, given), strict=True)
+        ]
+
+
+@lru_cache(1024)
+def _in_order(*topics: str) -> list[str]:
+    return sorted(topics, key=lambda topic: (topic.casefold(), topic))

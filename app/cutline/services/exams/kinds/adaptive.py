@@ -1,26 +1,20 @@
 """An adaptive exam: the engine chooses each testlet and the level, and trial items ride along."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
-from cutline.engine import (
-    Calibration,
-    Design,
-    Procedure,
-    Verdict,
-    advance,
-    classify,
-    prepare,
-    standings,
-)
-from cutline.marks import exact
+from cutline.engine import Calibration, Design, Procedure, TopicStanding, Turn, Verdict, prepare
+from cutline.engine.live import SoFar, advance_all
+from cutline.engine.standings import standings_of_all
+from cutline.engine.verdicts import classify_all
+from cutline.marks import Mark, exact
 from cutline.services.exams.kinds.draws import Draws, Testlet
 from cutline.services.exams.kinds.kind import (
     Ask,
+    Case,
     End,
     Evidence,
     Facts,
@@ -29,6 +23,7 @@ from cutline.services.exams.kinds.kind import (
     Outcome,
     Outcomes,
     TopicResult,
+    topic_result,
 )
 
 
@@ -46,7 +41,7 @@ class Adaptive(Kind):
     def procedure(self) -> Procedure:
         return prepare(self.calibration.not_counting(self.dropped), self.design, self.eligibility)
 
-    @property
+    @cached_property
     def facts(self) -> Facts:
         return Facts(
             max_items=self.procedure.max_items + self.max_trials,
@@ -74,37 +69,26 @@ class Adaptive(Kind):
         assert self.design.stopping.max_items is not None
         return math.ceil(self.trial_rate * self.design.stopping.max_items) if self.trials else 0
 
-    def next_move(self, levels: Sequence[str], draws: Draws, evidence: Evidence) -> Ask | End:
-        barred = (*self.dropped, *evidence.trials, *self._enemies_of_trials(evidence))
-        turn = advance(self.procedure, draws.seed, self._scored(evidence), draws.avoid, barred)
-        if turn.items:
-            trial = self._due_trial(draws, evidence)
-            return Ask(trial.items, trial=True) if trial else Ask(turn.items, relaxed=turn.relaxed)
-        assert turn.verdict is not None and turn.reason is not None
-        return End(turn.reason, self._outcome(turn.verdict, self._counted(evidence), turn.reason))
+    def next_moves(self, levels: Sequence[str], cases: Sequence[Case]) -> list[Ask | End]:
+        so_far = [self._so_far(*case) for case in cases]
+        turns = advance_all(self.procedure, so_far)
+        return list(map(self._move, cases, so_far, turns))
 
-    def outcome_so_far(
-        self, levels: Sequence[str], draws: Draws, evidence: Evidence, reason: str
-    ) -> Outcome:
-        """The best decision on the answers that it has."""
-        marks = self._counted(evidence)
-        return self._outcome(classify(self.procedure, marks), marks, reason)
+    def outcomes_so_far(
+        self, levels: Sequence[str], cases: Sequence[Case], reason: str
+    ) -> list[Outcome]:
+        """The best decision on the answers that each has."""
+        sheets = [self._counted(evidence.marks) for _, evidence in cases]
+        verdicts = classify_all(self.procedure, sheets)
+        return [self._outcome(*each, reason) for each in zip(verdicts, sheets, strict=True)]
 
     def topic_results(
-        self, draws: Draws, evidence: Evidence, outcome: Outcome
-    ) -> dict[str, TopicResult]:
+        self, cases: Sequence[Case], outcomes: Sequence[Outcome]
+    ) -> list[dict[str, TopicResult]]:
         """From the model: the questions were chosen to suit the person, so their share misleads."""
-        marks, given = self._counted(evidence), defaultdict(list)
-        for name in marks:
-            given[self.topics[name]].append(name)
-        return {
-            topic: TopicResult(
-                score=sum(marks[name] for name in given[topic]),
-                out_of=self.worth_of(given[topic]),
-                standing=found.standing,
-            )
-            for topic, found in standings(self.procedure, marks, outcome.level).items()
-        }
+        sheets = [self._counted(evidence.marks) for _, evidence in cases]
+        found = standings_of_all(self.procedure, sheets, [each.level for each in outcomes])
+        return list(map(self._topics_of, sheets, found))
 
     def topic_mark(self, topic: str) -> Fraction | None:
         model = self.procedure.topics
@@ -123,17 +107,39 @@ class Adaptive(Kind):
     def _dimensions(self) -> tuple[str, ...]:
         return tuple(self.calibration.dimensions)
 
-    def _scored(self, evidence: Evidence) -> Sequence[Marks]:
-        """A corrected item may give marks that its calibration lacks. They count for nothing."""
-        if not self.dropped:
-            return evidence.scored
-        return [
-            {name: 0 if name in self.dropped else mark for name, mark in step.items()}
-            for step in evidence.scored
-        ]
+    def _so_far(self, draws: Draws, evidence: Evidence) -> SoFar:
+        marks = evidence.marks
+        # A corrected item may give marks that its calibration lacks. They count for nothing.
+        for name in self.dropped:
+            if name in marks:
+                marks[name] = 0
+        barred = (*self.dropped, *evidence.trials, *self._enemies_of_trials(evidence))
+        return SoFar(draws.seed, marks, len(evidence.scored), draws.avoid, barred)
 
-    def _counted(self, evidence: Evidence) -> Marks:
-        return {name: mark for name, mark in evidence.marks.items() if name not in self.dropped}
+    def _move(self, case: Case, so_far: SoFar, turn: Turn) -> Ask | End:
+        if turn.items:
+            trial = self._due_trial(*case)
+            return Ask(trial.items, trial=True) if trial else Ask(turn.items, relaxed=turn.relaxed)
+        assert turn.verdict is not None and turn.reason is not None
+        marks = self._counted(cast(Marks, so_far.answers))
+        return End(turn.reason, self._outcome(turn.verdict, marks, turn.reason))
+
+    def _counted(self, marks: Marks) -> Marks:
+        dropped = self.dropped
+        return (
+            {name: own for name, own in marks.items() if name not in dropped} if dropped else marks
+        )
+
+    def _topics_of(
+        self, marks: Marks, found: Mapping[str, TopicStanding]
+    ) -> dict[str, TopicResult]:
+        scores: dict[str | None, Mark] = dict.fromkeys(found, 0)
+        out_of, topics, worths = dict(scores), self.topics, self._worths
+        for name, mark in marks.items():
+            if (topic := topics[name]) in scores:
+                scores[topic] += mark
+                out_of[topic] += worths.get(name, 1)
+        return {t: topic_result(scores[t], out_of[t], own.standing) for t, own in found.items()}
 
     def _outcome(self, verdict: Verdict, marks: Marks, reason: str) -> Outcome:
         return Outcome(
@@ -141,7 +147,7 @@ class Adaptive(Kind):
             reason=reason,
             score=sum(marks.values()),
             out_of=self.worth_of(marks),
-            provisional=bool(self.calibration.provisional),
+            provisional=bool(self.facts.provisional),
         )
 
     def _due_trial(self, draws: Draws, evidence: Evidence) -> Testlet | None:

@@ -10,6 +10,7 @@ from cutline.services.exams.kinds.draws import Draws, Testlet
 from cutline.services.exams.kinds.kind import (
     AVOID,
     Ask,
+    Case,
     End,
     Evidence,
     Facts,
@@ -19,6 +20,7 @@ from cutline.services.exams.kinds.kind import (
     Outcomes,
     PassMarks,
     TopicResult,
+    topic_result,
 )
 from cutline.services.exams.kinds.mastery import Sheet, standing
 from cutline.services.exams.kinds.random_sets import fill, size
@@ -81,6 +83,19 @@ class Fixed(Kind):
             pass_marks=PassMarks(self.totals, self.out_of) if self.totals else None,
         )
 
+    def next_moves(self, levels: Sequence[str], cases: Sequence[Case]) -> list[Ask | End]:
+        return [self.next_move(levels, *case) for case in cases]
+
+    def outcomes_so_far(
+        self, levels: Sequence[str], cases: Sequence[Case], reason: str
+    ) -> list[Outcome | None]:
+        return [self.outcome_so_far(levels, *case, reason) for case in cases]
+
+    def topic_results(
+        self, cases: Sequence[Case], outcomes: Sequence[Outcome]
+    ) -> list[dict[str, TopicResult]]:
+        return [self._topics_of(*case, own) for case, own in zip(cases, outcomes, strict=True)]
+
     def next_move(self, levels: Sequence[str], draws: Draws, evidence: Evidence) -> Ask | End:
         marks = evidence.marks
         for testlet in self._paper(draws, marks):
@@ -99,7 +114,7 @@ class Fixed(Kind):
             out_of = self.worth_of([*marks, *rest])
         return self._outcome(levels, marks, out_of, reason)
 
-    def topic_results(
+    def _topics_of(
         self, draws: Draws, evidence: Evidence, outcome: Outcome
     ) -> dict[str, TopicResult]:
         """Every topic of this attempt's paper, with marks that add up to the outcome's."""
@@ -112,7 +127,7 @@ class Fixed(Kind):
         if outcome.out_of > answered.whole.out_of:
             counted = Sheet.of([*given, *((topics.get(n), 0, self.worth(n)) for n in unasked)])
         return {
-            topic: TopicResult(
+            topic: topic_result(
                 score=counted.own(topic).score,
                 out_of=counted.own(topic).out_of,
                 standing=standing(answered, counted, topic, self.topic_mark(topic)),

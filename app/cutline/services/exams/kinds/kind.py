@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field
@@ -38,8 +38,17 @@ class Evidence:
     def marks(self) -> dict[str, Mark]:
         return {name: mark for step in self.scored for name, mark in step.items()}
 
+    @classmethod
+    def of(cls, parts: Sequence["Evidence"]) -> Self:
+        scored = [marks for part in parts for marks in part.scored]
+        return cls(scored, [name for part in parts if part.trials for name in part.trials])
+
     def __add__(self, later: "Evidence") -> "Evidence":
         return Evidence([*self.scored, *later.scored], [*self.trials, *later.trials])
+
+
+# What decides an attempt: its draws, and its marks so far.
+Case = tuple[Draws, Evidence]
 
 
 class TopicResult(Value):
@@ -48,6 +57,12 @@ class TopicResult(Value):
     standing: Standing = Field(
         description="Against the topic's pass mark. `unclear` where the answers cannot tell."
     )
+
+
+@lru_cache(4096)
+def topic_result(score: Mark, out_of: Mark, standing: Standing) -> TopicResult:
+    """There are few different ones, and each is slow to make."""
+    return TopicResult(score=score, out_of=out_of, standing=standing)
 
 
 class Outcome(Value):
@@ -115,7 +130,10 @@ class Facts:
 
 
 class Kind(Value, ABC):
-    """The fields are what a version stores. The methods are pure, so `verify` can replay them."""
+    """The fields are what a version stores. The methods are pure, so `verify` can replay them.
+
+    They take many attempts at once, as the engine does. A live attempt is a list of one.
+    """
 
     name: ClassVar[KindName]
 
@@ -124,19 +142,19 @@ class Kind(Value, ABC):
     def facts(self) -> Facts: ...
 
     @abstractmethod
-    def next_move(self, levels: Sequence[str], draws: Draws, evidence: Evidence) -> Ask | End: ...
+    def next_moves(self, levels: Sequence[str], cases: Sequence[Case]) -> list[Ask | End]: ...
 
     @abstractmethod
-    def outcome_so_far(
-        self, levels: Sequence[str], draws: Draws, evidence: Evidence, reason: str
-    ) -> Outcome | None:
-        """The result of an attempt that stops before `next_move` ends it."""
+    def outcomes_so_far(
+        self, levels: Sequence[str], cases: Sequence[Case], reason: str
+    ) -> Sequence[Outcome | None]:
+        """The results of attempts that stop before `next_moves` ends them."""
 
     @abstractmethod
     def topic_results(
-        self, draws: Draws, evidence: Evidence, outcome: Outcome
-    ) -> dict[str, TopicResult]:
-        """The topics of the attempt that came to this outcome."""
+        self, cases: Sequence[Case], outcomes: Sequence[Outcome]
+    ) -> list[dict[str, TopicResult]]:
+        """The topics of the attempts that came to these outcomes."""
 
     @abstractmethod
     def topic_mark(self, topic: str) -> Fraction | None:

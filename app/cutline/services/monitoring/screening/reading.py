@@ -5,26 +5,22 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache, lru_cache
-from itertools import groupby
-from operator import itemgetter
+from functools import cache
 
 import numpy as np
-from pydantic_core import from_json
-from sqlalchemy import Connection, Text, cast, select
+from sqlalchemy import Connection, select
 
 from cutline.db.database import Reads
 from cutline.db.statements import Row
-from cutline.db.tables.attempts import attempts, steps
+from cutline.db.tables.attempts import attempts
 from cutline.db.tables.exams import enrolments
 from cutline.engine.analysis.screening.sitting import Sitting
 from cutline.engine.arrays import Progress
 from cutline.items.item import Answer
 from cutline.items.spelling import comparable
-from cutline.marks import from_stored
-from cutline.services.attempts.model import Bookmarks
+from cutline.services.attempts.model import Bookmarks, Step
 from cutline.services.banks import item_versions
-from cutline.services.results.in_bulk.sheets import STEPS_PER_READ
+from cutline.services.results.in_bulk import pages
 
 # Staff's tries are simulated too.
 SCREENED = attempts.c.status.in_(("finished", "incomplete")) & ~attempts.c.simulated
@@ -72,21 +68,16 @@ def closed_attempts(
 
 
 def sitting_of(db: Reads, closed: Sequence[Row], progress: Progress | None) -> Sitting:
-    read_page = _page_reader(db)
     owners: dict[str, int] = {}
     owner = np.array([owners.setdefault(row.examinee_id, len(owners)) for row in closed], int)
     retakes = np.bincount(owner) > 1
     met: dict[int, set[int]] = defaultdict(set)
     sheets, items, codes = array("i"), array("i"), array("i")
     shares, times = array("f"), array("f")
-    for sheet, (rows, spent) in enumerate(_answered(db, closed)):
+    for sheet, timed in enumerate(_timed_pages(db, closed)):
         seen = met[owner[sheet]] if retakes[owner[sheet]] else set()
-        for _, number, shown, shown_at, answers, marks, answered_at in rows:
-            page = read_page(shown, answers, marks)
-            if spent is None:
-                seconds = max((answered_at - shown_at).total_seconds(), 0) / len(page)
-            else:
-                seconds = spent.get(number, 0) / len(page)
+        for page, spent in timed:
+            seconds = spent / len(page)
             for question, code, share in page:
                 if code is not None:
                     sheets.append(sheet)
@@ -102,7 +93,7 @@ def sitting_of(db: Reads, closed: Sequence[Row], progress: Progress | None) -> S
     return Sitting(owner, extra_time, *map(np.asarray, (sheets, items, codes, shares, times)))
 
 
-def _page_reader(db: Reads) -> Callable[[str, str | None, str], list[_Given]]:
+def _page_reader(db: Reads) -> Callable[[Step], list[_Given]]:
     """An item stays one question through new keys and wording, until its options change."""
     questions: dict[tuple[str, str], int] = {}
     codes: dict[int, dict[Hashable, int]] = defaultdict(dict)
@@ -113,13 +104,12 @@ def _page_reader(db: Reads) -> Callable[[str, str | None, str], list[_Given]]:
         number = questions.setdefault((item.name, repr(item.answer_form())), len(questions))
         return _Question(number, float(item.marks), item.has_typed_answers, codes[number])
 
-    @lru_cache(50_000)  # many people give the same answer on the same page
-    def read_page(shown: str, answers: str | None, marks: str) -> list[_Given]:
-        given, earned = from_json(answers or "{}"), from_json(marks)
+    def read_page(step: Step) -> list[_Given]:
+        given, earned = step.answers or {}, step.marks or {}
         page: list[_Given] = []
-        for each in from_json(shown)["items"]:
-            name, asked = each["name"], question(each["version_id"])
-            share = min(max(from_stored(earned[name]) / asked.worth, 0.0), 1.0)
+        for each in step.shown.items:
+            name, asked = each.name, question(each.version_id)
+            share = min(max(earned[name] / asked.worth, 0.0), 1.0)
             is_blank = name in given and not given[name]
             page.append(
                 (asked.number, None if is_blank else asked.code(given.get(name), share), share)
@@ -129,30 +119,20 @@ def _page_reader(db: Reads) -> Callable[[str, str | None, str], list[_Given]]:
     return read_page
 
 
-def _answered(
-    db: Reads, closed: Sequence[Row]
-) -> Iterator[tuple[list[Row], dict[int, float] | None]]:
-    """Each attempt's answered steps and, with free navigation, the seconds over all its visits."""
-    size = max(1, STEPS_PER_READ // max((row.answered for row in closed), default=1))
-    for first in range(0, len(closed), size):
-        few = closed[first : first + size]
-        rows, bookmarks = db.read(_steps, [row.id for row in few])
-        given = {attempt_id: list(own) for attempt_id, own in groupby(rows, itemgetter(0))}
+def _timed_pages(db: Reads, closed: Sequence[Row]) -> Iterator[list[tuple[list[_Given], float]]]:
+    """Each attempt's pages and their seconds: with free navigation, over all its visits."""
+    for few, given in pages.Reader(_page_reader(db)).each(db, closed):
+        waits = db.read(pages.waits, [row.id for row in few])
+        free = db.read(_bookmarks, [row.id for row in few if row.navigation == "free"])
         for row in few:
-            spent = None
-            if row.navigation == "free":
-                spent = Bookmarks.model_validate_json(bookmarks.get(row.id) or "{}").seconds
-            yield given.get(row.id, []), spent
+            numbers, own = given.get(row.id, pages.NOTHING)
+            if row.id in free:
+                seconds = [free[row.id].seconds.get(number, 0) for number in numbers]
+            else:
+                seconds = [max(waits.get((row.id, number), 0), 0) for number in numbers]
+            yield list(zip(own, seconds, strict=True))
 
 
-def _steps(conn: Connection, ids: list[str]) -> tuple[Sequence[Row], dict[str, str | None]]:
-    # As text, so that the parsing is done outside the transaction.
-    query = (
-        select(*steps.c["attempt_id", "number", "shown", "shown_at"])
-        .add_columns(cast(steps.c.answers, Text), cast(steps.c.marks, Text), steps.c.answered_at)
-        .where(steps.c.attempt_id.in_(ids), steps.c.answered_at.is_not(None))
-        .order_by(steps.c.attempt_id, steps.c.number)
-    )
-    bookmarks = conn.execute(select(*attempts.c["id", "bookmarks"]).where(attempts.c.id.in_(ids)))
-    spent = {row.id: row.bookmarks for row in bookmarks}
-    return conn.execute(query).all(), spent
+def _bookmarks(conn: Connection, ids: list[str]) -> dict[str, Bookmarks]:
+    rows = conn.execute(select(*attempts.c["id", "bookmarks"]).where(attempts.c.id.in_(ids)))
+    return {row.id: Bookmarks.model_validate_json(row.bookmarks or "{}") for row in rows}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, func, select
@@ -13,9 +14,12 @@ from cutline.db.tables.attempts import attempts
 from cutline.db.tables.banks import calibrations
 from cutline.db.tables.exams import enrolments, exam_versions, examinees, exams
 from cutline.engine.arrays import Floats
-from cutline.services.attempts.model import Bookmarks, Step
-from cutline.services.results.in_bulk import sheets
-from cutline.services.results.in_bulk.sheets import Sheet
+from cutline.services.attempts.model import Bookmarks
+from cutline.services.results.in_bulk import pages, sheets
+from cutline.services.results.in_bulk.pages import Answered, Waits
+from cutline.services.results.in_bulk.sheets import MarkedPage, Sheet
+
+TIMED_PER_READ = 200
 
 
 @dataclass(frozen=True)
@@ -57,14 +61,15 @@ def latest_before(conn: Connection, bank_id: str, moment: datetime, most: int) -
 
 def read(db: Reads, rows: Sequence[Row], keys: Mapping[str, str]) -> list[Timed]:
     """Marked by the item versions that `keys` gives by name."""
-    return [
-        Timed(
-            sheet,
-            frozenset(i.name for step in given if not step.shown.trial for i in step.shown.items),
-            _seconds(sheet, given),
-        )
-        for sheet, given in sheets.these_by_keys(db, rows, keys)
-    ]
+    found = []
+    marked = sheets.these_by_keys(db, rows, keys)
+    while few := list(islice(marked, TIMED_PER_READ)):
+        times = db.read(pages.waits, [sheet.attempt.id for sheet, _ in few])
+        for sheet, given in few:
+            scored = (page.step.shown for page in given.pages if not page.step.shown.trial)
+            shown = frozenset(item.name for each in scored for item in each.items)
+            found.append(Timed(sheet, shown, _seconds(sheet, given, times)))
+    return found
 
 
 def seconds_of(found: Sequence[Timed], names: Sequence[str]) -> Floats:
@@ -77,15 +82,14 @@ def seconds_of(found: Sequence[Timed], names: Sequence[str]) -> Floats:
     return seconds
 
 
-def _seconds(sheet: Sheet, given: Sequence[Step]) -> dict[str, float]:
+def _seconds(sheet: Sheet, given: Answered[MarkedPage], times: Waits) -> dict[str, float]:
     """A page's time is shared among its items. One that was skipped says nothing about pace."""
     spent = None
     if sheet.attempt.navigation == "free":
         spent = Bookmarks.model_validate_json(sheet.attempt.bookmarks or "{}").seconds
     found = {}
-    for step in given:
-        waited = ((step.answered_at or step.shown_at) - step.shown_at).total_seconds()
-        whole = waited if spent is None else spent.get(step.number, 0)
+    for number, (step, _, _) in zip(*given, strict=True):
+        whole = times.get((sheet.attempt.id, number), 0) if spent is None else spent.get(number, 0)
         for name in (each.name for each in step.shown.items):
             if whole > 0 and name in sheet.marks and (step.answers is None or step.answers[name]):
                 found[name] = whole / len(step.shown.items)
