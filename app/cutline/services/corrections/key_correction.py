@@ -5,14 +5,15 @@ in the same transaction that rescores it, so after a crash the rest are those th
 """
 
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import Field
 from pydantic_core import to_json
 from sqlalchemy import Connection, exists, or_, select
 
+from cutline.db.columns import new_id
 from cutline.db.statements import Row
 from cutline.db.tables.attempts import attempts, steps
 from cutline.db.tables.exams import exam_versions, exams
@@ -162,7 +163,10 @@ def _rescore(
 def _moves(conn: Connection, bank_id: str, plan: Plan | None = None) -> list[_Move]:
     """What stored corrections have left to do, and what `plan` would add."""
     stored = corrected_versions.successor_rows(conn, bank_id)
-    planned: Mapping[str, Version] = plan.versions if plan else {}
+    # Marks are remembered by a version's id, and a planned one still has that of the old.
+    planned = {
+        old: replace(new, id=new_id()) for old, new in (plan.versions if plan else {}).items()
+    }
     moves = []
     for version_id in (*stored, *planned):
         if conn.scalar(select(exists().where(attempts.c.version_id == version_id))):
