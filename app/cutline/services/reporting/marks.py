@@ -64,7 +64,7 @@ def read(db: Reads, version: Version, sittings: Sequence[Sitting], most: int) ->
     person = np.arange(len(chosen), dtype=np.int32).repeat(sizes)
     earned = [Fraction(code) for code in codes]
     answers = Answers(len(chosen), worths, earned, person, item, value)
-    return Marked(chosen, names, answers, sampled, len(ids) - len(chosen))
+    return Marked(chosen, names, answers, sampled, len(in_order) - len(chosen))
 
 
 def _dropped(version: Version) -> Sequence[str]:
