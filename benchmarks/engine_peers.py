@@ -9,9 +9,14 @@ from catsim.selection import MaxInfoSelector
 from mirt.cat import CATEngine, MCATEngine
 from mirt.cat.mcat_stopping import MaxItemsMCATStop
 from mirt.cat.stopping import MaxItemsStop
-from mirt.models import MultidimensionalModel, ThreeParameterLogistic, TwoParameterLogistic
+from mirt.models import (
+    GeneralizedPartialCredit,
+    MultidimensionalModel,
+    ThreeParameterLogistic,
+    TwoParameterLogistic,
+)
 
-from cutline.engine.arrays import Flags, Floats
+from cutline.engine.arrays import Floats, Ints
 from cutline.engine.model.scale import Scale
 
 Work = Callable[[], int]
@@ -26,17 +31,22 @@ def _mirt_engine(scale: Scale, length: int) -> CATEngine | MCATEngine:
         return MCATEngine(model, stopping_rule=MaxItemsMCATStop(length), max_items=length, seed=0)
     slopes = scale.slopes[:, 0]
     parameters = {"discrimination": slopes, "difficulty": -scale.intercepts / slopes}
-    if scale.floors.any():
+    if scale.stepped.any():
+        steps = -(scale.intercepts[:, None] + scale.offsets) / scale.slopes
+        model = GeneralizedPartialCredit(items, steps.shape[1] + 1)
+        model.set_parameters(discrimination=slopes, steps=steps)
+    elif scale.floors.any():
         model = ThreeParameterLogistic(items).set_parameters(**parameters, guessing=scale.floors)
-        model._is_fitted = True
-        return CATEngine(model, stopping_rule=MaxItemsStop(length), max_items=length, seed=0)
-    model = TwoParameterLogistic(items).set_parameters(**parameters)
+    else:
+        model = TwoParameterLogistic(items).set_parameters(**parameters)
     model._is_fitted = True
-    # Its Rust simulator needs 2PL items and a standard-error rule, here one that never fires.
-    return CATEngine(model, se_threshold=1e-6, max_items=length, seed=0)
+    if isinstance(model, TwoParameterLogistic):
+        # Its Rust simulator needs 2PL items and a standard-error rule, here one that never fires.
+        return CATEngine(model, se_threshold=1e-6, max_items=length, seed=0)
+    return CATEngine(model, stopping_rule=MaxItemsStop(length), max_items=length, seed=0)
 
 
-def mirt_steps(scale: Scale, sheets: Flags, length: int) -> Work:
+def mirt_steps(scale: Scale, sheets: Ints, length: int) -> Work:
     engine = _mirt_engine(scale, length)
 
     def work() -> int:
@@ -50,11 +60,15 @@ def mirt_steps(scale: Scale, sheets: Flags, length: int) -> Work:
 
 
 def mirt_simulation(scale: Scale, abilities: Floats, length: int) -> Work:
+    """Counts the items given. It runs in Rust on 2PL items, and otherwise in lock step."""
     engine = _mirt_engine(scale, length)
-    return lambda: len(engine.run_batch_simulation(abilities, use_rust=True))
+    return lambda: sum(
+        result.n_items_administered
+        for result in engine.run_batch_simulation(abilities, use_rust=True, vectorized=True)
+    )
 
 
-def catsim_steps(scale: Scale, sheets: Flags, length: int) -> Work:
+def catsim_steps(scale: Scale, sheets: Ints, length: int) -> Work:
     slopes = scale.slopes[:, 0]
     columns = [slopes, -scale.intercepts / slopes, scale.floors, scale.ceilings]
     bank = ItemBank(np.column_stack(columns))
@@ -71,8 +85,3 @@ def catsim_steps(scale: Scale, sheets: Flags, length: int) -> Work:
         return len(sheets) * length
 
     return work
-
-
-def catsim_simulation(scale: Scale, sheets: Flags, length: int) -> Work:
-    steps = catsim_steps(scale, sheets, length)
-    return lambda: steps() // length

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from time import process_time
 from timeit import repeat
 from unittest.mock import patch
 
@@ -12,6 +13,7 @@ from benchmarks.engine import FISHER, pool
 from benchmarks.engine_peers import Work
 from cutline.cli.output import print_table
 from cutline.engine import Design, Procedure, prepare, seeded_random
+from cutline.engine.arrays import largest
 from cutline.engine.model.posterior import Belief
 from cutline.engine.selection import rules, sort_keys
 from cutline.engine.state import State
@@ -46,6 +48,12 @@ def ranking() -> Iterator[Case]:
         lambda: np.argsort(~keys, kind="stable")[:, :TOP],
         nullcontext(),
     )
+    yield (
+        "values first",
+        lambda: sort_keys.draw_among_best(keys, TOP, 0.5),
+        lambda: sort_keys.best(keys, TOP),
+        nullcontext(),
+    )
 
 
 def scoring() -> Iterator[Case]:
@@ -69,13 +77,27 @@ def scoring() -> Iterator[Case]:
         lambda: fisher.scale.information(np.zeros((1, 1))),
         nullcontext(),
     )
-    names = ("_STRIDE", "_FIRST", "_SECOND", "_11", "_27", "_30", "_31")
-    numbers = {name: int(getattr(seeded_random, name)) for name in names}
+    with patch("cutline.engine.selection.predictive._span", lambda *_: slice(None)):
+        on_all_points = prepare(pool(ITEMS), Design())
+    yield "own points", score, lambda: on_all_points.scorer(*many), nullcontext()
 
-    def draw() -> object:
-        return seeded_random.uniforms(one[0].seeds, seeded_random.Purpose.DRAW, np.arange(1))
 
-    yield "array constants", draw, draw, patch.multiple(seeded_random, **numbers)
+def one_attempt() -> Iterator[Case]:
+    """A hundred calls of each, as one is too quick to time."""
+    seeds, purpose, calls = np.ones(1, np.uint64), seeded_random.Purpose.DRAW, range(100)
+    yield (
+        "lone numbers",
+        lambda: [seeded_random.uniform(seeds, purpose, step) for step in calls],
+        lambda: [seeded_random.uniforms(seeds, purpose, np.array([step])) for step in calls],
+        nullcontext(),
+    )
+    levels = np.array([[0.3, 0.7]])
+    yield (
+        "extremes by place",
+        lambda: [largest(levels) for _ in calls],
+        lambda: [levels.max() for _ in calls],
+        nullcontext(),
+    )
 
 
 def grids() -> Iterator[Case]:
@@ -101,12 +123,12 @@ def grids() -> Iterator[Case]:
 
 
 def microseconds(work: Work) -> float:
-    return 1e6 * min(repeat(work, number=5, repeat=20)) / 5
+    return 1e6 * min(repeat(work, timer=process_time, number=3, repeat=7)) / 3
 
 
 def main() -> None:
     rows = []
-    for name, quick, plain, without in (*ranking(), *scoring(), *grids()):
+    for name, quick, plain, without in (*ranking(), *scoring(), *one_attempt(), *grids()):
         ours = microseconds(quick)
         with without:
             theirs = microseconds(plain)
