@@ -25,6 +25,12 @@ def test_names_are_levels_under_either_heading(column, names):
     assert labels(labelled_csv(names, 1, column)) == [(name, None) for name in names]
 
 
+def test_answers_with_a_level_column_are_not_taken_for_a_bank():
+    with refusing("unknown_columns"):
+        labels("id,level,Q1,Q2,Q3\n1,A1,1,0,0\n2,B1,1,1,0")
+    assert labels("item,level\nQ1,A1") == [("A1", None)]
+
+
 def test_difficulties_stay_difficulties():
     found = labels(labelled_csv(("easy", "70%", "hard", "tricky"), 1, "difficulty"))
     assert found == [(None, "easy"), (None, 0.7), (None, "hard"), (None, None)]

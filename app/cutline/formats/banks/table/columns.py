@@ -265,10 +265,12 @@ def _missing(table: Table, columns: Columns) -> list[str]:
         "dimension",
         "testlet",
         "difficulty",
-        "level",
         "enemies",
         "marks",
     }
+    # A file of answers has an id and a level too, beside a column for each item.
+    if "level" in columns.named and len(columns.unused) < 2:
+        describes.add("level")
     is_item_table = columns.parameters or (
         "item" in columns.named and (describes or columns.answers)
     )
