@@ -5,10 +5,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Dialect, Select, UpdateBase
-from sqlalchemy.sql.compiler import SQLCompiler
 
 from cutline.db.internals import raise_as_executed
 from cutline.db.statements import Query
@@ -50,7 +49,7 @@ class Prepared:
 
 
 def _compiled(statement: Query | UpdateBase, dialect: Dialect) -> _Compiled:
-    compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=[]))
+    compiled = statement.compile(dialect=dialect, column_keys=[])
     binds = [(name, compiled.binds[name]) for name in compiled.positiontup or ()]
     columns = statement.selected_columns if isinstance(statement, Select) else ()
     readers = (c.type.dialect_impl(dialect).result_processor(dialect, None) for c in columns)
