@@ -18,7 +18,7 @@ from cutline.engine.model.posterior import Belief
 from cutline.engine.selection import rules, sort_keys
 from cutline.engine.state import State
 from cutline.engine.stepping import start
-from cutline.workflows.studies.pools import rasch_pool
+from cutline.workflows.studies.pools import gmat_like_pool, rasch_pool
 
 ITEMS, EXAMINEES, TOP = 600, 500, 5
 # The trick, the work with it, the work without it, and what to change for the latter.
@@ -77,9 +77,16 @@ def scoring() -> Iterator[Case]:
         lambda: fisher.scale.information(np.zeros((1, 1))),
         nullcontext(),
     )
+    four_levels = prepare(gmat_like_pool(ITEMS, 0), Design())
     with patch("cutline.engine.selection.predictive._span", lambda *_: slice(None)):
-        on_all_points = prepare(pool(ITEMS), Design())
-    yield "own points", score, lambda: on_all_points.scorer(*many), nullcontext()
+        on_all_points = prepare(four_levels.calibration, Design())
+    batch = started(four_levels)
+    yield (
+        "own points",
+        lambda: four_levels.scorer(*batch),
+        lambda: on_all_points.scorer(*batch),
+        nullcontext(),
+    )
 
 
 def one_attempt() -> Iterator[Case]:

@@ -1,14 +1,23 @@
 """Marks, which need not be whole, in exact arithmetic."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import ior
+from typing import TypeVar
 
 Marks = int | float | Fraction  # True and False are 1 and 0
 # Exact. Whole marks are kept as `int`, which adds up fifty times as fast as `Fraction`.
 Mark = int | Fraction
 RIGHT_OR_WRONG = (Fraction(0), Fraction(1))
+Own = TypeVar("Own", bound=Marks)
+
+
+def by_item(steps: Iterable[Mapping[str, Own]]) -> dict[str, Own]:
+    """The marks of all these steps. Every answer needs them, and `|=` is quickest."""
+    marks: dict[str, Own] = reduce(ior, steps, {})
+    return marks
 
 
 @lru_cache(4096)

@@ -1,6 +1,6 @@
 """Attempts rebuilt from their stored answers: a live one at every step, or many at once."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from cutline.engine.selection.constraints import RELAXABLE
 from cutline.engine.stepping import Move, start, step, update
 from cutline.engine.stopping.reasons import REASONS
 from cutline.engine.verdicts import Verdict, in_batches, verdicts
-from cutline.marks import Marks
+from cutline.marks import Marks, by_item
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +46,7 @@ def advance(
     Items to `avoid` are given only when nothing else is left. `dropped` items are never given,
     and answers to them count for nothing.
     """
-    answers = {name: marks for answered in steps for name, marks in answered.items()}
-    return advance_all(procedure, [SoFar(seed, answers, len(steps), avoid, dropped)])[0]
+    return advance_all(procedure, [SoFar(seed, by_item(steps), len(steps), avoid, dropped)])[0]
 
 
 def advance_all(procedure: Procedure, attempts: Sequence[SoFar]) -> list[Turn]:
@@ -69,7 +68,7 @@ def _turns(procedure: Procedure, attempts: list[SoFar], items: Ints, scores: Int
         update(procedure, state, items, scores, np.array(steps))
     move = step(procedure, state)
     reasons = [REASONS[reason] for reason in move.reasons.tolist()]
-    found = iter(list[Verdict]())
+    found: Iterator[Verdict] = iter(())
     if any(reasons):
         ended = np.flatnonzero(move.reasons)
         belief = move.belief if all(reasons) else move.belief.of(ended)
@@ -83,7 +82,7 @@ def _turns(procedure: Procedure, attempts: list[SoFar], items: Ints, scores: Int
 
 
 def _going_on(procedure: Procedure, move: Move, row: int, dropped: Collection[str]) -> Turn:
-    testlet, key = move.testlets[row], int(move.keys[row])
+    testlet, key = move.testlets.item(row), move.keys.item(row)
     members = procedure.testlets.members[testlet, : procedure.testlets.sizes[testlet]].tolist()
     return Turn(
         items=tuple(name for item in members if (name := procedure.items[item]) not in dropped),

@@ -72,7 +72,8 @@ class Lottery:
 
     def won(self, seeds: Seeds) -> Flags:
         """Examinees × counters."""
-        return _mixed(seeds[:, None] + self._offsets) < self._limits
+        bits: Seeds = seeds[:, None] + self._offsets
+        return _mixed(bits) < self._limits
 
 
 def attempt_seeds(seed: int, examinees: Ints) -> Seeds:

@@ -48,7 +48,10 @@ class ItemOutcomes:
 
     def scores(self, items: Sequence[int], marks: Sequence[Marks]) -> list[int]:
         known, pairs = self.score_of, zip(items, marks, strict=True)
-        return [known[i][m] if m in known[i] else self.score(i, m) for i, m in pairs]
+        try:
+            return [known[item][own] for item, own in pairs]
+        except KeyError:  # marks as a rounded float, or impossible ones
+            return list(map(self.score, items, marks))
 
     def _find(self, item: int, marks: Marks) -> int:
         score = self.score_of[item].get(marks, IMPOSSIBLE)

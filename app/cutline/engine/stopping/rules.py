@@ -37,7 +37,7 @@ def _level(design: Design, belief: Belief, posterior: Posterior) -> Ints:
     if design.decision == "ability_estimate":
         cuts = design.ability.cuts or ()
         abilities = belief.model.abilities[likeliest_node(belief), 0]
-        return np.searchsorted([*cuts.values()] if isinstance(cuts, dict) else cuts, abilities)
+        return np.searchsorted([*cuts.values()] if isinstance(cuts, dict) else cuts, abilities)  # type: ignore[no-any-return]
     losses = posterior.totals("losses")[:, :-1]
     return (losses <= losses.min(axis=1, keepdims=True) * (1 + 1e-7)).argmax(axis=1)  # type: ignore[no-any-return]
 

@@ -13,7 +13,7 @@ from pydantic import Field
 from cutline.engine import Design, Procedure, Standing
 from cutline.engine.early_finish.rule import EarlyFinish
 from cutline.items.score import Total
-from cutline.marks import Mark, simplest
+from cutline.marks import Mark, by_item, simplest
 from cutline.services.exams.kinds.draws import Draws
 from cutline.services.values import Value
 
@@ -36,7 +36,7 @@ class Evidence:
 
     @property
     def marks(self) -> dict[str, Mark]:
-        return {name: mark for step in self.scored for name, mark in step.items()}
+        return by_item(self.scored)
 
     @classmethod
     def of(cls, parts: Sequence["Evidence"]) -> Self:
