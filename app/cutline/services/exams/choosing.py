@@ -139,7 +139,7 @@ def check_available(wanted: Mapping[str, int], topics: Sequence[str | None]) -> 
 def _check_items(items: Sequence[str], bank: Mapping[str, Labels]) -> list[str]:
     if missing := [name for name in items if name not in bank]:
         raise InvalidInput(
-            f"These questions are retired, drafts, or not in the bank: {listed(missing)}. Take "
+            f"These questions are drafts, retired, or not in the bank: {listed(missing)}. Take "
             "them out of the choice, or restore or approve them.",
             code="unknown_item",
         )
