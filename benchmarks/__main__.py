@@ -11,6 +11,7 @@ NAMES = (
     "calibration",
     "imports",
     "answers",
+    "long_attempts",
     "cohort",
     "features",
     "grid",

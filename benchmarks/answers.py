@@ -18,7 +18,7 @@ CONNECTIONS = 64
 ATTEMPTS_EACH = 4
 HEALTH_CHECKS_EACH = 150
 ROUNDS = 7
-TARGETS = {"sqlite": "1/9", "postgresql": "1/14"}
+TARGETS = {"sqlite": "1/7", "postgresql": "1/11"}
 
 
 async def check_health(connection: Connection) -> int:

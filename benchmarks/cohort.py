@@ -2,6 +2,7 @@
 
 Examinees start within 30 s and answer every 10 s. Each wait runs from the moment that the
 examinee was due to act until the next page has arrived, so a stalled server cannot hide its stall.
+Arguments may name databases, and sizes of cohort to run instead of the usual cases.
 """
 
 import asyncio
@@ -32,6 +33,7 @@ ARRIVAL_SECONDS = 30
 THINKING_SECONDS = 10
 SECONDS = 60
 WORKERS = 2
+COHORTS = {"sqlite": (5000, 10_000), "postgresql": (5000, 7000)}
 STORED_ATTEMPTS = 100_000
 FORM = "Content-Type: application/x-www-form-urlencoded\r\n"
 SCRIPT = f"{FORM}Prefer: return=representation\r\n"
@@ -118,13 +120,16 @@ def main() -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     rows = []
-    for database in sys.argv[1:] or DATABASES:
+    counts = [int(word) for word in sys.argv[1:] if word.isdigit()]
+    for database in [word for word in sys.argv[1:] if not word.isdigit()] or DATABASES:
         with staged(database, "--workers", str(WORKERS)) as stage:
             past_exam = history.fill(stage, STORED_ATTEMPTS)
-            rows.append([database, "usual", *measure(stage, 5000, SCRIPT)])
-            busy = measure(stage, 2000, SCRIPT, staff_work.repeating(past_exam))
-            rows.append([database, "staff work", *busy])
-            rows.append([database, "no script", *measure(stage, 5000, FORM)])
+            for count in counts or COHORTS[database]:
+                rows.append([database, "usual", *measure(stage, count, SCRIPT)])
+            if not counts:
+                busy = measure(stage, 2000, SCRIPT, staff_work.repeating(past_exam))
+                rows.append([database, "staff work", *busy])
+                rows.append([database, "no script", *measure(stage, 5000, FORM)])
     print_table(
         f"{WORKERS} workers, with {STORED_ATTEMPTS:,} attempts stored: milliseconds for each page",
         ["Database", "Case", "Examinees", "Pages", "Errors", "p50", "p99", "Most", "MB"],
