@@ -1,5 +1,12 @@
 // What any page of an attempt does by itself: it mends its media, and notices a reopening.
 
+// Safari has it only from version 16, which older iPads never get.
+AbortSignal.timeout ??= (ms) => {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(), ms);
+  return controller.signal;
+};
+
 // The attempt's status and seconds left, or null if the server could not say.
 function readClock(address) {
   return fetch(address)

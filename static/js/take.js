@@ -91,9 +91,10 @@ function show(page) {
 }
 
 document.addEventListener("submit", (event) => {
-  if (event.target !== currentForm()) return;
+  // Before 15.4, Safari does not say which button was pressed, so it must send the form itself.
+  if (event.target !== currentForm() || !event.submitter) return;
   event.preventDefault();
-  const { name, value } = event.submitter ?? {};
+  const { name, value } = event.submitter;
   if (name === "clear") unsent.touch(1);
   send(name ? { [name]: value } : {});
 });

@@ -133,6 +133,20 @@ def test_an_answer_survives_a_reload_a_503_and_a_lost_reply(site, api, page):
     assert marks(site, attempt) == [True]
 
 
+def test_a_browser_that_lacks_what_older_safaris_lack_can_answer_and_skip(site, api, page):
+    attempt = start(api, fixed_exam(api))
+    page.add_init_script("delete AbortSignal.timeout")
+    page.goto(attempt["url"])
+    choose_sum(page)
+    save(page)
+    at_heading(page, "Question 2")
+    page.evaluate("delete SubmitEvent.prototype.submitter")
+    page.get_by_text("Skip this question").click()
+    page.get_by_role("button", name="Skip and continue").click()
+    at_heading(page, "Question 3")
+    assert marks(site, attempt) == [True, False]
+
+
 def test_a_slow_double_click_and_back_leave_the_next_question_alone(site, api, page):
     attempt = start(api, fixed_exam(api))
     page.goto(f"{attempt['url']}/steps/1")

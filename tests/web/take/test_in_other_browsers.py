@@ -16,7 +16,7 @@ from tests.support.taking import stored_answers
 from tests.support.tools import wait_until
 
 EVERY_TYPE = r"""item,type,question,A,B,C,answer
-Q1,choice,Which is \(\frac{\sqrt{x^4}}{x}\)?,\(x\),\(2x\),\(x^3\),A
+Q1,choice,Which is \(\boxed{\frac{\sqrt{x^4}}{x}}\)?,\(x\),\(2x\),\(x^3\),A
 Q2,multiple,Which are even?,two,three,four,"A,C"
 Q3,number,What is half of 25?,,,,12.5
 Q4,text,Name the capital of Colombia.,,,,Bogotá
@@ -28,6 +28,10 @@ FRACTION = """
 const [above, below] = [...document.querySelector("mfrac").children];
 return document.fonts.status === "loaded"
   && above.getBoundingClientRect().bottom <= below.getBoundingClientRect().top;
+"""
+ROOM_BEFORE_FRACTION = """
+const left = (tag) => document.querySelector(tag).getBoundingClientRect().left;
+return left("mfrac") - left("menclose");
 """
 MENU_BESIDE = """
 const pair = [...document.querySelectorAll(".pair")].find(
@@ -69,6 +73,7 @@ def test_every_type_of_item_is_answered_and_back_changes_nothing(browser, campus
     attempt = start(campus.api, exam)
     browser.open(attempt["url"])
     browser.until(FRACTION)
+    assert browser.run(ROOM_BEFORE_FRACTION) < 8  # more would hold a long-division sign
     shown = browser.until("return document.querySelector('#countdown b').innerText")
     browser.until("return document.querySelector('#countdown b').innerText < arguments[0]", shown)
     browser.click("label:has([aria-label='x'])")

@@ -1,5 +1,6 @@
 import pytest
 
+from cutline.items.content.formulas import with_formulas
 from cutline.items.content.html import as_tree
 from cutline.web.rendering.item_html import direction_of, with_wrapping_formulas
 from tests.support.browsers import PHONE
@@ -50,3 +51,10 @@ def test_on_a_phone_a_long_formula_is_all_in_view_and_brackets_stretch(api, new_
         page.locator(f".stem {tag}").first.bounding_box() for tag in ("mo", "mfrac")
     )
     assert bracket["height"] > 0.9 * fraction["height"]
+
+
+def test_no_enclosure_is_left_to_be_drawn_as_long_division_and_an_arrow_has_width():
+    stored = with_formulas(r"\(\boxed{7}\cancel{5}\vec{a}\)", print)
+    shown = as_tree(with_wrapping_formulas(stored))
+    assert shown.xpath("//menclose/@notation") == ["none", "horizontalstrike"]
+    assert shown.xpath("//mover/mo/text()") == ["→"]

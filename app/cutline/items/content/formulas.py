@@ -36,6 +36,14 @@ _NOTATIONS = {
     "horizontalstrike": "text-decoration:line-through",
 }
 _ENCLOSURE = re.compile(r'<menclose notation="([a-z]+)[a-z ]*">')
+_RESPELLED = {
+    # Firefox and Safari draw an enclosure with no notation as long division.
+    '<menclose style="border': '<menclose notation="none" style="border',
+    # Firefox draws no line through text in a formula.
+    '<menclose style="text-dec': '<menclose notation="horizontalstrike" style="text-dec',
+    # Safari puts a combining arrow to the left of its letter.
+    '<mo stretchy="false">\u20d7</mo>': '<mo stretchy="false" mathsize="65%">→</mo>',
+}
 
 
 def with_formulas(html: str, warn: Callable[[str], None]) -> str:
@@ -56,13 +64,20 @@ def with_formulas(html: str, warn: Callable[[str], None]) -> str:
     return _ENCLOSURE.sub(_drawn, html) if "<menclose" in html else html
 
 
+def for_every_browser(html: str) -> str:
+    """Respell what some browser draws wrongly. Stored items never change, so it is done on show."""
+    for stored, shown in _RESPELLED.items():
+        html = html.replace(stored, shown)
+    return html
+
+
 def excerpt(text: str, length: int = 160) -> str:
     """The start of an item's plain text as HTML. A formula is shown whole or not at all."""
     cut = length
     for found in _LATEX.finditer(text[: length + _LONGEST]):
         if found.start() < cut < found.end():
             cut = found.end()
-    html = with_formulas(escape(text[:cut]), lambda _: None)
+    html = for_every_browser(with_formulas(escape(text[:cut]), lambda _: None))
     return html if cut >= len(text) else f"{html}…"
 
 

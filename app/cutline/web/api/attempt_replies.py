@@ -7,6 +7,7 @@ from typing import Literal
 from fastapi import Request
 from pydantic import BaseModel, Field, JsonValue
 
+from cutline.items.content.formulas import for_every_browser
 from cutline.items.content.html import with_media_prefix
 from cutline.items.item import Answer, ItemType, Option
 from cutline.items.numbers import NumberFormat
@@ -142,7 +143,7 @@ def _state(paper: Paper, step: Step) -> StepState:
 def _step(step: PendingStep, version: Version, media: str) -> StepReply:
     return StepReply(
         number=step.number,
-        passage=with_media_prefix("".join(step.passages), media) or None,
+        passage=_shown("".join(step.passages), media) or None,
         items=[_item(shown, version, media) for shown in step.items],
         number_format=step.number_format,
     )
@@ -153,7 +154,7 @@ def _item(shown: PendingItem, version: Version, media: str) -> ItemReply:
     parts = [
         PartReply(
             id=id,
-            html=with_media_prefix(part.html, media),
+            html=_shown(part.html, media),
             type=part.asks.type,
             options=_options(options, media),
             unit=getattr(part.asks, "unit", "") or None,
@@ -165,7 +166,7 @@ def _item(shown: PendingItem, version: Version, media: str) -> ItemReply:
         type=item.type,
         marks=marks.worth(version, item),
         unit=getattr(item, "unit", "") or None,
-        html=item.html and with_media_prefix(item.html, media),
+        html=item.html and _shown(item.html, media),
         options=[] if parts else _options(shown.options, media),
         parts=parts,
     )
@@ -173,6 +174,10 @@ def _item(shown: PendingItem, version: Version, media: str) -> ItemReply:
 
 def _options(shown: Sequence[Option], media: str) -> list[OptionReply]:
     return [
-        OptionReply(id=str(position), html=with_media_prefix(option.html, media))
+        OptionReply(id=str(position), html=_shown(option.html, media))
         for position, option in enumerate(shown, start=1)
     ]
+
+
+def _shown(html: str, media: str) -> str:
+    return with_media_prefix(for_every_browser(html), media)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from lxml import etree
 
+from cutline.items.content.formulas import for_every_browser
 from cutline.items.content.html import as_tree
 
 Direction = Literal["ltr", "rtl"]
@@ -35,7 +36,9 @@ def direction_of(page: Direction, html: str | None) -> Direction | Literal["auto
 
 def with_wrapping_formulas(html: str) -> str:
     """Browsers never break a line of MathML, so a long one is cut into terms that can wrap."""
-    return _FORMULA.sub(lambda found: _in_terms(found[0]), html) if "<math" in html else html
+    if "<math" not in html:
+        return html
+    return _FORMULA.sub(lambda found: _in_terms(found[0]), for_every_browser(html))
 
 
 @lru_cache(4096)
