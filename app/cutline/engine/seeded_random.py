@@ -72,8 +72,8 @@ class Lottery:
 
     def won(self, seeds: Seeds) -> Flags:
         """Examinees × counters."""
-        bits: Seeds = seeds[:, None] + self._offsets
-        return _mixed(bits) < self._limits
+        won: Flags = _mixed(seeds[:, None] + self._offsets) < self._limits
+        return won
 
 
 def attempt_seeds(seed: int, examinees: Ints) -> Seeds:
