@@ -51,6 +51,15 @@ outbox = Table(
     Index(None, "status", "id"),
 )
 
+# Held results whose release has not been announced. An attempt that was sat is never deleted,
+# and foreign keys would take locks out of order.
+awaiting_release = Table(
+    "awaiting_release",
+    metadata,
+    Column("exam_id", SafeText, primary_key=True),
+    Column("attempt_id", SafeText, primary_key=True),
+)
+
 # An exam with no row here sends nothing by itself.
 exam_mail = Table(
     "exam_mail",

@@ -5,8 +5,10 @@ from datetime import datetime
 from pydantic import BaseModel, Field, JsonValue
 from sqlalchemy import Connection, bindparam, select
 
+from cutline.db.statements import insert_new
 from cutline.db.tables.exams import enrolments, examinees
 from cutline.db.tables.lti import lti_placements as placements
+from cutline.db.tables.outbox import awaiting_release
 from cutline.services.attempts import store
 from cutline.services.attempts.model import Attempt, Result, Status
 from cutline.services.mail import automatic
@@ -57,14 +59,21 @@ def announce(conn: Connection, event: Event, attempt: Attempt, now: datetime) ->
     """Call in the transaction that changed `attempt`, once the change and any result are stored."""
     if attempt.simulated:
         return
+    tell_webhooks(conn, event, attempt, now)
+    if attempt.is_held(now):
+        note = {"exam_id": attempt.exam_id, "attempt_id": attempt.id}
+        conn.execute(insert_new(conn, awaiting_release), note)
+    if attempt.revision:  # an attempt that never had a result changes no grade
+        queue_grade(conn, event, attempt.enrolment_id, attempt.id, now)
+        automatic.follow(conn, event, attempt.exam_id, attempt.id, now)
+
+
+def tell_webhooks(conn: Connection, event: Event, attempt: Attempt, now: datetime) -> None:
     if listeners := webhooks.listening_to(conn, event):
         told = AttemptEvent(type=event, timestamp=now, data=_announced(conn, attempt, now))
         payload = told.model_dump_json()
         for webhook_id in listeners:
             queue(conn, "webhook", webhook_id, event, now, attempt_id=attempt.id, payload=payload)
-    if attempt.revision:  # an attempt that never had a result changes no grade
-        queue_grade(conn, event, attempt.enrolment_id, attempt.id, now)
-        automatic.follow(conn, event, attempt.exam_id, attempt.id, now)
 
 
 def queue_grade(

@@ -18,6 +18,7 @@ from cutline.services.attempts.model import GRACE
 from cutline.services.exams import exams
 from cutline.services.exams.delivery import Delivery
 from cutline.services.exams.exams import Exam
+from cutline.services.results import releases
 from cutline.services.values import Name, Value, checked
 
 # Easy to read from a board: no vowels to spell words, and no 0, 1, 2, 5 or 8 to take for letters.
@@ -67,6 +68,8 @@ def change(conn: Connection, exam_id: str, changes: ExamChanges, stamp: Stamp) -
     conn.execute(this.values(title=title, delivery=delivery.model_dump_json()))
     if "release" in changed:
         conn.execute(this.values(released_at=None, keys_released_at=None, last_closed_at=None))
+        if delivery.holds(None, stamp.now):
+            releases.hold_anew(conn, exam_id)
     elif "closes_at" in changed and before.has_closed(stamp.now):
         # It may be open to new people, so keys wait again. Results that closing gave out stay out.
         gave_out = stamp.now if before.results_due else None

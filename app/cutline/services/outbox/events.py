@@ -5,7 +5,13 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, JsonValue
 
-Event = Literal["attempt.finished", "attempt.incomplete", "attempt.rescored", "attempt.voided"]
+Event = Literal[
+    "attempt.finished",
+    "attempt.incomplete",
+    "attempt.rescored",
+    "attempt.voided",
+    "attempt.released",
+]
 EVENTS: tuple[Event, ...] = get_args(Event)
 
 

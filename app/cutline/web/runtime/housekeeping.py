@@ -13,6 +13,7 @@ from cutline.services.monitoring.screening import screenings
 from cutline.services.monitoring.watch import watching
 from cutline.services.outbox import leases
 from cutline.services.outbox.draining import Drain
+from cutline.services.results import releases
 from cutline.services.work import idempotency, jobs, uploads
 from cutline.services.worker.message_kinds import KINDS
 from cutline.web.context import Runtime
@@ -21,6 +22,8 @@ from cutline.web.runtime.look import REFRESH_SECONDS
 SWEEP_SECONDS = 5
 OUTBOX_SECONDS = 0.5
 OUTBOX_TIDY_SECONDS = 60
+RELEASE_SECONDS = 1
+RELEASE_PAUSE_SECONDS = 0.05
 WATCH_SECONDS = 600
 SCREENING_SECONDS = 120
 MARKS_SECONDS = 60
@@ -41,6 +44,12 @@ async def check_marks(context: Runtime) -> None:
     while await context.db.read(marking_changes.unchecked):
         await context.db.write(marking_changes.check_some)
         await asyncio.sleep(MARKS_PAUSE_SECONDS)
+
+
+async def announce_releases(context: Runtime) -> None:
+    while freed := await context.db.read(releases.freed, context.now()):
+        await context.db.write(releases.announce, freed, context.now())
+        await asyncio.sleep(RELEASE_PAUSE_SECONDS)
 
 
 async def watch_banks(context: Runtime) -> None:
@@ -86,6 +95,7 @@ def start(context: Runtime) -> list[asyncio.Task[None]]:
         repeat(sweep, context, SWEEP_SECONDS),
         repeat(tidy_outbox, context, OUTBOX_TIDY_SECONDS),
         repeat(check_marks, context, MARKS_SECONDS),
+        repeat(announce_releases, context, RELEASE_SECONDS),
         repeat(watch_banks, context, WATCH_SECONDS),
         repeat(screen_closed_exams, context, SCREENING_SECONDS),
         send_outbox(context),
