@@ -15,6 +15,7 @@ NAMES = (
     "cohort",
     "features",
     "grid",
+    "history",
     "joins",
     "mail",
     "report",

@@ -2,8 +2,9 @@
 
     make bench ONLY=history [ATTEMPTS=100000] [BESIDE=CHECKOUT] [DATABASE=sqlite]
 
-`BESIDE` is a checkout of another commit. Each fills a database of its own, through its own server,
-so each works on results as it stores them. `verify` includes the start of its process.
+`BESIDE` is a checkout of an earlier commit. It fills a database and works on it, and then this one
+upgrades that database and does the same work. This one also works on attempts that it stored
+itself, which may be longer and say more. `verify` includes the start of its process.
 """
 
 import os
@@ -83,50 +84,81 @@ def copy(conn: Connection, exam_id: str, times: int) -> None:
         conn.execute(text("ANALYZE"))
 
 
-def measure(checkout: Path, url: str, folder: Path, size: int) -> Iterator[tuple[str, float]]:
-    server = FreshServer(url, folder / "log")
-    server.environment["PYTHONPATH"] = str(checkout / "app")
+class _Site:
+    """One checkout's server and commands, on a database."""
 
-    def run(*arguments: str) -> str:
-        line = [sys.executable, *arguments]
-        return subprocess.check_output(line, cwd=checkout, env=server.environment, text=True)
+    def __init__(self, checkout: Path, url: str, folder: Path) -> None:
+        self.checkout, self.url, self.server = checkout, url, FreshServer(url, folder / "log")
+        self.server.environment["PYTHONPATH"] = str(checkout / "app")
 
-    with running_servers(server), server.api(run("-c", _NEW_KEY, url).strip()) as api:
-        api.timeout = httpx.Timeout(900)
-        exam = adaptive_exam(api, calibrated_bank(600), design={"ability": {"cuts": [0.0]}})
-        given = _fill(api, url, exam, size, min(size, ORIGINALS_TIMED))
-        stored = {"source": "attempts", "exam_id": exam["id"]}
-        reply = api.post(f"/banks/{exam['bank_id']}/calibrations", data=stored)
-        yield "Recalibrate", reply.raise_for_status().elapsed.total_seconds()
+    def python(self, *arguments: str) -> str:
+        line, settings = [sys.executable, *arguments], self.server.environment
+        return subprocess.check_output(line, cwd=self.checkout, env=settings, text=True)
+
+    def megabytes(self) -> float:
+        """The most that any one of the server's processes has held."""
+        pids = [str(self.server.process.pid)]
+        for pid in pids:
+            for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                pids += children.read_text().split()
+        statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids)
+        return max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
+
+    def figures(self, api: httpx.Client, exam: dict[str, Any], item: str) -> dict[str, float]:
+        def post(path: str, **body: Any) -> float:
+            return api.post(path, **body).raise_for_status().elapsed.total_seconds()
+
         began = time.perf_counter()
-        run("-m", "cutline", "verify")
-        yield "Verify", time.perf_counter() - began
-        correction = {"item": given.most_common(1)[0][0], "key": ["A", "B"], "reason": "Misprint."}
-        reply = api.post(f"/exams/{exam['id']}/key-corrections", json=correction)
-        work = "Preview a correction of the item most given"
-        yield work, reply.raise_for_status().elapsed.total_seconds()
+        self.python("-m", "cutline", "verify")
+        verifying = time.perf_counter() - began
+        correction = {"item": item, "key": ["A", "B"], "reason": "A misprint."}
+        stored = {"source": "attempts", "exam_id": exam["id"]}
+        return {
+            "Verify, s": verifying,
+            "Preview a correction of the item most given, s": post(
+                f"/exams/{exam['id']}/key-corrections", json=correction
+            ),
+            "Largest process until then, MB": self.megabytes(),
+            "Recalibrate, s": post(f"/banks/{exam['bank_id']}/calibrations", data=stored),
+            "Largest process after it, MB": self.megabytes(),
+        }
 
 
-def _timings(checkout: Path, database: str, size: int) -> dict[str, float]:
+def measure(database: str, size: int, *checkouts: Path) -> Iterator[dict[str, float]]:
+    """The first checkout fills a database, and then each works on it in turn."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
-        url = f"sqlite:///{folder}/bench.db"
+        url, exam = f"sqlite:///{folder}/bench.db", None
         if database == "postgresql":
             postgres = stack.enter_context(running_postgres())
             url = postgres.url(postgres.new_database())
-        return dict(measure(checkout, url, folder, size))
+        for site in (_Site(checkout, url, folder) for checkout in checkouts):
+            with (
+                running_servers(site.server),
+                site.server.api(site.python("-c", _NEW_KEY, url).strip()) as api,
+            ):
+                api.timeout = httpx.Timeout(900)
+                if exam is None:
+                    design = {"ability": {"cuts": [0.0]}}
+                    exam = adaptive_exam(api, calibrated_bank(600), design=design)
+                    sat = min(size // 20, ORIGINALS_TIMED)
+                    given = _fill(api, url, exam, size, sat)
+                figures = site.figures(api, exam, given.most_common(1)[0][0])
+            yield figures | {"Answers in an attempt": given.total() / sat}
 
 
 def main() -> None:
     size, beside = int(os.environ.get("ATTEMPTS", "10000")), os.environ.get("BESIDE")
     for database in os.environ.get("DATABASE", "").split() or DATABASES:
-        ours = _timings(HERE, database, size)
-        theirs = _timings(Path(beside).resolve(), database, size) if beside else {}
-        rows = [[work, f"{taken:.2f}"] for work, taken in ours.items()]
-        for row, work in zip(rows, theirs, strict=False):
-            row += [f"{theirs[work]:.2f}", f"{theirs[work] / ours[work]:.1f}×"]
-        header = ["Work", "Here", *(("Beside", "Faster") if beside else ())]
-        print_table(f"Seconds at {size:,} attempts, on {database}", header, rows)
+        columns = {}
+        if beside:
+            theirs, ours = measure(database, size, Path(beside).resolve(), HERE)
+            ratios = {work: theirs[work] / ours[work] for work in ours}
+            columns = {"Beside": theirs, "Here, the same": ours, "Ratio": ratios}
+        (columns["Here, its own"],) = measure(database, size, HERE)
+        works = columns["Here, its own"]
+        rows = [[work, *(f"{each[work]:.1f}" for each in columns.values())] for work in works]
+        print_table(f"{size:,} attempts, on {database}", ["Work", *columns], rows)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,11 @@ def usual_length(lengths: ArrayLike) -> int:
     return max(int(np.quantile(np.asarray(lengths), 0.9, method="higher")), 1)
 
 
+def sum_given(scores: NDArray[np.int8]) -> NDArray[np.intp]:
+    """How many answers each item has."""
+    return (scores != NOT_GIVEN).sum(axis=0, dtype=np.int32).astype(np.intp)  # type: ignore[no-any-return]
+
+
 @dataclass(frozen=True)
 class Responses:
     items: tuple[str, ...]
@@ -26,7 +31,7 @@ class Responses:
     levels: tuple[str | None, ...] | None = None
     groups: tuple[str | None, ...] | None = None
     # Where raw choices are known: each cell's index into its item's `options`, or NOT_GIVEN.
-    choices: NDArray[np.int16] | None = None
+    choices: NDArray[np.signedinteger[Any]] | None = None
     options: tuple[tuple[str, ...], ...] | None = None  # each item's option labels
     # The marks that each item can give, rising from 0 to its worth. None if all give 0 or 1.
     marks: tuple[tuple[Fraction, ...], ...] | None = None
@@ -48,17 +53,25 @@ class Responses:
 
     def with_items(self, names: Sequence[str]) -> Self:
         """These items in this order. One that the responses lack was given to nobody."""
+        if tuple(names) == self.items:
+            return self
         places = {name: place for place, name in enumerate(self.items)}
-        # A missing item takes column -1, which is a spare one that holds no answers.
-        columns, spare = [places.get(name, -1) for name in names], ((0, 0), (0, 1))
+        columns = [places.get(name, -1) for name in names]
         choices, options = self.choices, self.options
         return replace(
             self,
             items=tuple(names),
-            scores=np.pad(self.scores, spare, constant_values=NOT_GIVEN)[:, columns],
-            choices=None
-            if choices is None
-            else np.pad(choices, spare, constant_values=NOT_GIVEN)[:, columns],
+            scores=_columns(self.scores, columns),
+            choices=None if choices is None else _columns(choices, columns),
             options=options and tuple(options[column] if column >= 0 else () for column in columns),
             marks=self.marks and tuple((*self.marks, RIGHT_OR_WRONG)[column] for column in columns),
         )
+
+
+def _columns(cells: NDArray[Any], columns: list[int]) -> NDArray[Any]:
+    """Column -1 is one with no answers."""
+    if not cells.size:
+        return np.full((len(cells), len(columns)), NOT_GIVEN, cells.dtype)
+    found = cells.take(columns, axis=1)
+    np.copyto(found, NOT_GIVEN, where=np.array(columns) < 0)
+    return found

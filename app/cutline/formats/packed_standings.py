@@ -6,6 +6,7 @@ share that list, so a reader parses it once.
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 
 from cutline.engine import Standing
 
@@ -17,7 +18,12 @@ def pack(standings: Mapping[str, Standing]) -> str | None:
     if not standings:
         return None
     letters = "".join(_LETTERS[standing] for standing in standings.values())
-    return f"{letters} {json.dumps(list(standings), ensure_ascii=False, separators=(',', ':'))}"
+    return f"{letters} {_listed(*standings)}"
+
+
+@lru_cache(256)
+def _listed(*topics: str) -> str:
+    return json.dumps(topics, ensure_ascii=False, separators=(",", ":"))
 
 
 def split(packed: str) -> tuple[str, str]:

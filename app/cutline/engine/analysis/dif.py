@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -33,14 +34,19 @@ def group_differences(
 ) -> list[tuple[GroupDifference, ...]]:
     """For each item, every group against the largest."""
     names, labels = comparable_groups(groups), np.array(groups, dtype=object)
-    found: list[tuple[GroupDifference, ...]] = [()] * sheets.share.shape[1]
+    found: list[tuple[GroupDifference, ...]] = [()] * sheets.scores.shape[1]
 
+    @cache
     def sums(group: str) -> tuple[Floats, Floats, Floats]:
         """Strata × items: the shares of the marks won and lost, and their products."""
-        rows = labels == group
-        members, share = np.eye(strata.max() + 1)[strata[rows]].T, sheets.share[rows]
-        won = members @ share
-        return won, members @ sheets.asked[rows] - won, members @ (share * (1 - share))
+        rows = np.flatnonzero(labels == group)
+        won, asked, products = np.zeros((3, strata.max() + 1, len(found)))
+        for some, own in sheets.of(rows).parts():
+            members = np.eye(len(won))[strata[rows[some]]].T
+            won += members @ own.share
+            asked += members @ own.asked
+            products += members @ (own.share * (1 - own.share))
+        return won, asked - won, products
 
     for group in names[1:]:
         (a, b, own_parts), (c, d, parts) = sums(names[0]), sums(group)

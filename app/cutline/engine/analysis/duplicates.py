@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from cutline.engine.arrays import Floats
-from cutline.engine.calibration.posterior import Sheets
+from cutline.engine.arrays import Floats, Rows
+from cutline.engine.calibration.posterior import Matrix, Sheets
 
 _SAME_WORDS = 0.8  # the share of their word pairs that two items have in common
 _SAME_ANSWERS = 0.7  # the correlation of their answers, beyond what ability explains
@@ -40,19 +40,30 @@ def worded_alike(texts: Sequence[str]) -> dict[int, int]:
     return found
 
 
-def answered_alike(sheets: Sheets, chance: Floats) -> dict[int, int]:
-    """The same by Yen's Q3. `chance` is each examinee's expected share of each item's marks."""
-    residuals = (sheets.share - chance) * sheets.asked
-    squares, wrong = residuals**2, sheets.asked - sheets.share
+def answered_alike(sheets: Sheets, chance: Sequence[Floats]) -> dict[int, int]:
+    """The same by Yen's Q3. `chance` is the share of each item that its people should earn."""
+    shares = [sheets.shares_on(item) for item in range(len(chance))]
+    residuals = sheets.table([own - due for own, due in zip(shares, chance, strict=True)])
+    asked, share = sheets.table([np.ones(len(own)) for own in shares]), sheets.table(shares)
+    squares, wrong = residuals**2, asked - share
     found: dict[int, int] = {}
-    for start in range(0, chance.shape[1], _ROWS_AT_ONCE):
+    for start in range(0, len(chance), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        scale = (squares[:, rows].T @ sheets.asked) * (sheets.asked[:, rows].T @ squares)
-        likeness = residuals[:, rows].T @ residuals / np.sqrt(scale + 1e-12)
+        scale = _products(squares, rows, asked) * _products(asked, rows, squares)
+        likeness = _products(residuals, rows, residuals) / np.sqrt(scale + 1e-12)
+        np.fill_diagonal(likeness[:, start:], 0)
         # Two easy items that the same few people missed agree by luck.
-        in_common = np.minimum(sheets.share[:, rows].T @ sheets.share, wrong[:, rows].T @ wrong)
-        found |= _closest(likeness * (in_common >= _FEWEST_IN_COMMON), start, _SAME_ANSWERS)
+        alike = start + np.flatnonzero(likeness.max(axis=1) >= _SAME_ANSWERS)
+        in_common = np.minimum(_products(share, alike, share), _products(wrong, alike, wrong))
+        likeness[alike - start] *= in_common >= _FEWEST_IN_COMMON
+        found |= _closest(likeness, start, _SAME_ANSWERS)
     return found
+
+
+def _products(first: Matrix, items: Rows, second: Matrix) -> Floats:
+    """These items × all items: the sum over examinees."""
+    found = (second.T @ first[:, items]).T
+    return found.toarray() if scipy.sparse.issparse(found) else found  # type: ignore[no-any-return]
 
 
 def _closest(likeness: Floats, start: int, least: float) -> dict[int, int]:

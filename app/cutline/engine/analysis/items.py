@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.engine.analysis.abilities import LeftOut, leave_each_item_out
+from cutline.engine.analysis.abilities import LeftOut
 from cutline.engine.analysis.dif import group_differences, matching_strata, unfairness
 from cutline.engine.analysis.discrimination import Evidence, earlier_evidence, weigh
 from cutline.engine.analysis.duplicates import answered_alike, worded_alike
 from cutline.engine.analysis.findings import CurvePoint, Flag, ItemFindings, OptionFigures
 from cutline.engine.analysis.options import option_figures, wrong_key
-from cutline.engine.arrays import Flags, Floats
+from cutline.engine.arrays import Floats, Ints
 from cutline.engine.calibration.curves import latent_curves
 from cutline.engine.calibration.levels import full_totals
 from cutline.engine.calibration.posterior import ABILITY, Sheets, normal_weights
@@ -45,22 +45,19 @@ def analyse_items(
         overall = curves_of(calibration, calibration.items)
     else:  # flags must not depend on a model that takes every item to be good
         overall = Curves(ABILITY, normal_weights(ABILITY), latent_curves(sheets), sheets.steps)
-    others = leave_each_item_out(sheets, overall)
-    curves = _curves_against_data(responses, calibration)
+    curves = _curves_against_data(responses, calibration, sheets)
     differences = (
         group_differences(sheets, matching_strata(full_totals(sheets)), responses.groups)
         if responses.groups
         else [()] * len(curves)
     )
-    duplicates = near_duplicates(responses.items, contents, answered_alike(sheets, others.chance))
+    abilities, chances, spreads = _left_out(sheets, overall)
+    duplicates = near_duplicates(responses.items, contents, answered_alike(sheets, chances))
     earlier, findings = earlier_evidence(anchor), []
     for index, name in enumerate(responses.items):
-        given = sheets.asked[:, index] > 0
-        right, ability = sheets.share[given, index], others.ability[given, index]
+        given, right, ability = sheets.people[index], sheets.shares_on(index), abilities[index]
         options = _options(responses, index, contents.get(name, Content()).key, given, ability)
-        weighed = weigh(
-            right, ability, others.ability[:, index].std(), earlier.get(name, Evidence())
-        )
+        weighed = weigh(right, ability, spreads[index], earlier.get(name, Evidence()))
         new, known = weighed or (Evidence(), Evidence())
         evidence = new + known if weighed else None
         key_flag = wrong_key(
@@ -83,10 +80,15 @@ def analyse_items(
     return findings
 
 
+def _left_out(sheets: Sheets, curves: Curves) -> tuple[list[Floats], list[Floats], Floats]:
+    others = LeftOut(sheets, curves)
+    return others.ability, others.chance, others.spreads()
+
+
 def _options(
-    responses: Responses, index: int, key: Sequence[str], given: Flags, ability: Floats
+    responses: Responses, index: int, key: Sequence[str], given: Ints, ability: Floats
 ) -> tuple[OptionFigures, ...]:
-    if responses.choices is None or responses.options is None or not given.any():
+    if responses.choices is None or responses.options is None or not len(given):
         return ()
     choices = responses.choices[given, index]
     right = responses.scores[given, index] == len(responses.outcomes[index]) - 1
@@ -131,27 +133,28 @@ def near_duplicates(
 
 
 def _curves_against_data(
-    responses: Responses, calibration: Calibration
+    responses: Responses, calibration: Calibration, whole: Sheets
 ) -> list[tuple[CurvePoint, ...]]:
     points: list[tuple[CurvePoint, ...]] = [()] * len(calibration.items)
     dimensions = [item.dimension if calibration.dimensions else None for item in calibration.items]
     for dimension in set(dimensions):
         columns = [index for index, own in enumerate(dimensions) if own == dimension]
         curves = curves_of(calibration, [calibration.items[index] for index in columns])
-        marks = responses.marks and [responses.marks[index] for index in columns]
-        sheets = Sheets(responses.scores[:, columns], marks, curves.steps)
-        others = leave_each_item_out(sheets, curves)
+        sheets = whole
+        if len(columns) < len(points):
+            marks = responses.marks and [responses.marks[index] for index in columns]
+            sheets = Sheets(responses.scores[:, columns], marks, curves.steps)
+        others = LeftOut(sheets, curves)
         for place, index in enumerate(columns):
             points[index] = _points(sheets, others, place)
     return points
 
 
 def _points(sheets: Sheets, others: LeftOut, item: int) -> tuple[CurvePoint, ...]:
-    given = sheets.asked[:, item] > 0
-    if not given.any():
+    if not len(sheets.people[item]):
         return ()
     # Rounded, or noise in the last digit would sort people of equal ability by their own answer.
-    ability = others.ability[given, item].round(6)
+    ability = others.ability[item].round(6)
     count = min(max(len(ability) // 20, 2), _MOST_POINTS)
     edges = np.sort(ability)[np.arange(1, count) * len(ability) // count]
     _, band, sizes = np.unique(
@@ -159,7 +162,7 @@ def _points(sheets: Sheets, others: LeftOut, item: int) -> tuple[CurvePoint, ...
     )
     means = [
         (np.bincount(band, values) / sizes).round(4).tolist()
-        for values in (ability, sheets.share[given, item], others.chance[given, item])
+        for values in (ability, sheets.shares_on(item), others.chance[item])
     ]
     return tuple(
         CurvePoint(examinees=size, ability=at, observed=observed, expected=expected)

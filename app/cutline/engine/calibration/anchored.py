@@ -37,7 +37,6 @@ from cutline.engine.calibration.posterior import (
     Sheets,
     moments,
     normal_weights,
-    normalised,
 )
 from cutline.engine.calibration.proportions import shares_right
 from cutline.engine.calibration.steps import Steps, step_errors
@@ -45,7 +44,7 @@ from cutline.engine.calibration.views import Curves, curves_of
 from cutline.engine.design.resolve_limits import MAX_ITEMS
 from cutline.engine.model.calibration import Calibration, ItemParameters
 from cutline.engine.placement.calibrating import refine
-from cutline.engine.responses import NOT_GIVEN, Responses
+from cutline.engine.responses import Responses, sum_given
 from cutline.errors import InvalidInput
 
 # How many answers a judgement, and an imported parameter, are taken to be worth.
@@ -58,7 +57,7 @@ _MEASURED_AFTER = 10
 
 def usable_anchor(anchor: Calibration, responses: Responses) -> Calibration:
     """Without the withheld items that have new answers: their keys may have been mended."""
-    answers = dict(zip(responses.items, (responses.scores != NOT_GIVEN).sum(axis=0), strict=True))
+    answers = dict(zip(responses.items, sum_given(responses.scores), strict=True))
     items = tuple(
         item
         for item in anchor.items
@@ -120,14 +119,14 @@ def _updated(anchor: Calibration, fitted: Sequence[ItemParameters]) -> Calibrati
     return anchor.model_copy(update={"items": tuple(items)})
 
 
-def _cohort(sheets: Sheets, old: Curves, normal: bool) -> tuple[Floats, Floats]:
-    """The new cohort's distribution, and each person's posterior, under the earlier parameters.
+def _cohort(sheets: Sheets, old: Curves, normal: bool) -> tuple[Floats, Counts]:
+    """The new cohort's distribution, and its counts, under the earlier parameters.
 
     By EM: the distribution over nodes is the sum of the posteriors, plus a few of the earlier
     population, and is then made normal.
     """
-    unknown = np.full((sheets.right.shape[1] - len(old.p), len(old.prior)), 0.5)
-    likelihood = normalised(sheets.log_likelihood(np.vstack([old.p, unknown])))
+    unknown = np.full((len(sheets.steps.item) - len(old.p), len(old.prior)), 0.5)
+    likelihood = sheets.posterior(np.vstack([old.p, unknown]), np.ones(len(old.prior)))
     cohort = old.prior
     for _ in range(50):
         people = cohort * (1 / (likelihood @ cohort) @ likelihood) + _POPULATION_WORTH * old.prior
@@ -136,8 +135,9 @@ def _cohort(sheets: Sheets, old: Curves, normal: bool) -> tuple[Floats, Floats]:
             if normal
             else people / people.sum()
         )
-    posterior = likelihood * cohort
-    return cohort, posterior / posterior.sum(axis=1, keepdims=True)
+    likelihood *= cohort
+    likelihood /= likelihood.sum(axis=1, keepdims=True)
+    return cohort, sheets.counts(likelihood)
 
 
 def _earlier_counts(pilot: Pilot, anchor: Calibration, old: Curves) -> Counts:
@@ -156,12 +156,11 @@ def _refit(
 ) -> tuple[Floats, Floats, Counts]:
     """The new curves, the cohort's distribution, and the counts behind the curves."""
     sheets, earlier = pilot.sheets, _earlier_counts(pilot, anchor, old)
-    cohort, posterior = _cohort(sheets, old, normal=anchor.kind != "level_table")
-    for _ in range(12):
-        counts = sheets.counts(posterior) + earlier
-        p = fit(counts)
-        posterior = sheets.posterior(p, cohort)
-    return p, cohort, counts
+    cohort, counts = _cohort(sheets, old, normal=anchor.kind != "level_table")
+    counts += earlier
+    for _ in range(11):
+        counts = sheets.expected(fit(counts), cohort) + earlier
+    return fit(counts), cohort, counts
 
 
 def _level_table(pilot: Pilot, anchor: Calibration) -> Fit:

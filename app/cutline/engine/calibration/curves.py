@@ -56,17 +56,28 @@ class CurveLearner:
 
 def normal_scores(sheets: Sheets) -> Floats:
     """A first guess at ability: the normal score of how far each person beat the items' means."""
-    easiness = (sheets.right.sum(axis=0) + 1) / (sheets.given.sum(axis=0) + 2)
-    surplus = (sheets.right.sum(axis=1) - sheets.given @ easiness) / (sheets.given.sum(axis=1) + 1)
+    blocks = sheets.blocks
+    right, given = (sum(block[part].sum(axis=0) for block in blocks) for part in (1, 2))
+    easiness = (right + 1) / (given + 2)
+    surplus = np.concatenate(
+        [(b.right.sum(axis=1) - b.given @ easiness) / (b.given.sum(axis=1) + 1) for b in blocks]
+    )
     _, place, ties = np.unique(surplus.round(9), return_inverse=True, return_counts=True)
     scores: Floats = ndtri((ties.cumsum() - ties / 2)[place] / len(surplus))
     return scores
 
 
+def first_counts(sheets: Sheets, ability: Floats) -> Counts:
+    """With everyone near their normal score."""
+    scores = normal_scores(sheets)[:, None]
+    near = (normalised(-0.5 * ((ability - scores[b.rows]) / 0.3) ** 2) for b in sheets.blocks)
+    return sheets.counts_by_block(near)
+
+
 def latent_curves(sheets: Sheets, learner: CurveLearner | None = None) -> Floats:
     """Steps × nodes, from the answers alone, with standard normal ability."""
     learner = learner or CurveLearner()
-    posterior = normalised(-0.5 * ((ABILITY - normal_scores(sheets)[:, None]) / 0.3) ** 2)
+    counts = first_counts(sheets, ABILITY)
     for _ in range(6):
-        posterior = sheets.posterior(learner.fit(sheets.counts(posterior)), normal_weights(ABILITY))
-    return learner.fit(sheets.counts(posterior))
+        counts = sheets.expected(learner.fit(counts), normal_weights(ABILITY))
+    return learner.fit(counts)

@@ -71,13 +71,14 @@ def level_names(count: int, names: Sequence[str] | None = None) -> tuple[str, ..
 def full_totals(sheets: Sheets) -> Floats:
     """Each total, with the items that were not given counted at the person's expected score."""
     worth = sheets.steps.worth
-    totals: Floats = (sheets.share * worth).sum(axis=1)
-    if sheets.asked.all():
+    totals: Floats = np.concatenate([(own.share * worth).sum(axis=1) for _, own in sheets.parts()])
+    if (sheets.lengths == len(worth)).all():
         return totals
     p = latent_curves(sheets)
-    expected = sheets.posterior(p, normal_weights(ABILITY)) @ sheets.steps.mean_share(p).T
-    completed: Floats = totals + ((1 - sheets.asked) * expected * worth).sum(axis=1)
-    return completed
+    posterior, shares = sheets.posterior(p, normal_weights(ABILITY)), sheets.steps.mean_share(p)
+    for rows, own in sheets.parts():
+        totals[rows] += ((1 - own.asked) * (posterior[rows] @ shares.T) * worth).sum(axis=1)
+    return totals
 
 
 def true_levels(

@@ -13,7 +13,7 @@ from cutline.engine.calibration.levels import TrueLevels
 from cutline.engine.calibration.posterior import Sheets
 from cutline.engine.calibration.steps import Outcomes, Steps
 from cutline.engine.model.calibration import Calibration, ItemParameters, PassMark
-from cutline.engine.responses import Responses, usual_length
+from cutline.engine.responses import Responses, sum_given, usual_length
 from cutline.errors import InvalidInput
 from cutline.marks import Marks, exact, plain
 
@@ -44,16 +44,15 @@ class Pilot:
 
     @cached_property
     def answers(self) -> Ints:
-        counts: Ints = self.sheets.asked.sum(axis=0).astype(np.intp)
-        return counts
+        return sum_given(self.scores)
 
     @property
     def nearly_complete(self) -> bool:
-        return bool(self.sheets.asked.mean() >= 0.8)
+        return bool(self.answers.sum() / self.scores.size >= 0.8)
 
     @property
     def test_length(self) -> int:
-        return min(self.full_length or usual_length(self.sheets.asked.sum(axis=1)), len(self.items))
+        return min(self.full_length or usual_length(self.sheets.lengths), len(self.items))
 
     def rows(self, rows: Ints) -> "Pilot":
         truth = self.truth and replace(self.truth, index=self.truth.index[rows])

@@ -15,7 +15,7 @@ from cutline.engine.design.resolve_topics import MAX_TOPICS
 from cutline.engine.model.calibration import Calibration
 from cutline.engine.model.topic_curves import USUAL_CORRELATION
 from cutline.engine.procedure import prepare
-from cutline.engine.responses import Responses
+from cutline.engine.responses import NOT_GIVEN, Responses
 from cutline.errors import InvalidInput
 
 # As Fisher's z: the correlations that are tried, from 0.1 to 0.94, and the prior's sd.
@@ -39,10 +39,14 @@ def fit_topic_correlation(calibration: Calibration, responses: Responses) -> flo
     items, outcomes = np.arange(len(procedure.items)), procedure.outcomes
     people = np.random.default_rng(0).permutation(len(responses.scores))[:MOST_PEOPLE]
     scores = outcomes.translated(items, responses.outcomes, responses.scores[people])
+    # Most of a bank is never given to one person, so each one's own items go first.
+    given = scores != NOT_GIVEN
+    own = np.argsort(~given, axis=1, kind="stable")[:, : given.sum(axis=1).max(initial=0)]
+    rows = outcomes.rows(own, np.take_along_axis(scores, own, axis=1))
     expected = calibration.topic_correlation or USUAL_CORRELATION  # a recalibration has its own
     logs = -0.5 * ((TRIED - np.arctanh(expected)) / SPREAD) ** 2
     for number, correlation in enumerate(np.tanh(TRIED).tolist()):
         trial = calibration.model_copy(update={"topic_correlation": correlation})
         topics = replace(procedure, calibration=trial).topics
-        logs[number] += topics.log_likelihood(topics.summed(items, outcomes.rows(items, scores)))
+        logs[number] += topics.log_likelihood(topics.summed(own, rows))
     return round(min(float(np.tanh(normalised(logs) @ TRIED)), HIGHEST), 2)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.engine.analysis.abilities import correlation, leave_each_item_out
+from cutline.engine.analysis.abilities import LeftOut, correlation
 from cutline.engine.analysis.dif import group_differences, matching_strata
 from cutline.engine.analysis.discrimination import Evidence, weigh
 from cutline.engine.analysis.findings import Flag, GroupDifference
@@ -43,11 +43,11 @@ def against_ability(answers: Answers, scored: Answers, estimates: Estimates) -> 
     overall = estimates.posterior @ curves.ability
     ability, first = overall[answers.person], 0
     for sheets in scored.sheets_in_parts(curves.steps):
-        left_out = leave_each_item_out(sheets, curves).ability
-        own: Ints = np.arange(*np.searchsorted(answers.person, (first, first + len(left_out))))
+        left_out = sheets.table(LeftOut(sheets, curves).ability)
+        own: Ints = np.arange(*np.searchsorted(answers.person, (first, first + left_out.shape[0])))
         own = own[counts[answers.item[own]]]
         ability[own] = left_out[answers.person[own] - first, answers.item[own]]
-        first += len(left_out)
+        first += left_out.shape[0]
     found, spread = [], float(overall.std())
     for worth, own in zip(answers.worth, _of_each_item(answers), strict=True):
         right = answers.mark[own] / worth

@@ -109,7 +109,9 @@ def _verify_some(conn: Connection, after: str, reader: Reader[_Page], found: Ver
     for few in pages.short_runs(rows):
         given = reader.of(pages.texts(conn, [row.id for row in few]))
         decisions = _decisions(conn, few, given)
-        ours = iter(judged_all([each.grounds for row in few for each in decisions[row.id]]))
+        every = [each for row in few for each in decisions[row.id]]
+        topics = any(_has_topics(each.stored) for each in every)
+        ours = iter(judged_all([each.grounds for each in every], topics=topics))
         for attempt in few:
             own = decisions[attempt.id]
             _verify_marks(conn, attempt, given.get(attempt.id, pages.NOTHING), found)
@@ -180,8 +182,13 @@ def _verify_decision(
         found.mismatches.append(finding("; ".join(faults)))
 
 
+def _has_topics(stored: Outcome) -> bool:
+    """Release 0.1.0 stored none."""
+    return "topics" in stored.model_fields_set
+
+
 def _wrong_topics(stored: Outcome, ours: Outcome | None) -> list[str]:
-    if "topics" not in stored.model_fields_set:  # release 0.1.0 stored none
+    if not _has_topics(stored):
         return []
     theirs, right = stored.topics, ours.topics if ours else {}
     return [

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from cutline.engine.arrays import Floats
-from cutline.engine.calibration.curves import normal_scores
+from cutline.engine.calibration.curves import first_counts
 from cutline.engine.calibration.irt.cuts import ability_cuts
 from cutline.engine.calibration.irt.logistic_items import LogisticItems
 from cutline.engine.calibration.irt.partial_credit import PartialCreditItems
@@ -50,9 +50,7 @@ def fit_logistic(pilot: Pilot, model: Literal["2pl", "3pl"], priors: bool = True
     ability = nodes_for(sheets)
     prior = normal_weights(ability)
     items = typical_items(pilot, model == "3pl", ability, priors)
-    counts = sheets.counts(
-        normalised(-0.5 * ((ability - normal_scores(sheets)[:, None]) / 0.3) ** 2)
-    )
+    counts = first_counts(sheets, ability)
     for _ in range(3):
         items.fit(counts)
     warnings: tuple[str, ...] = ()

@@ -67,7 +67,7 @@ class _Gathered:
             for item in items
         }
         self._code_of: dict[Mark, int] = defaultdict(count().__next__)
-        self.columns, self._codes, self._choices = array("i"), array("i"), array("h")
+        self.columns, self._codes, self._choices = array("i"), array("i"), array("b")
         self.examinees: list[str] = []
         self.lengths: list[int] = []
         self.version_ids: list[str] = []
@@ -108,7 +108,7 @@ class _Gathered:
         scores[rows, columns] = places[columns, codes]
         choices = None
         if (np.asarray(self._choices) != NOT_GIVEN).any():
-            choices = np.full(scores.shape, NOT_GIVEN, np.int16)
+            choices = np.full(scores.shape, NOT_GIVEN, np.int8)
             choices[rows, columns] = self._choices
         return Responses(
             items=tuple(item.name for item in items),
