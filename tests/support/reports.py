@@ -1,5 +1,6 @@
 """Store whole cohorts at once, and report on them."""
 
+import json
 from datetime import date, timedelta
 
 import numpy as np
@@ -66,7 +67,7 @@ def _store(conn, model, played, groups):
     attempt = conn.execute(select(attempts).filter_by(id=model)).one()._asdict()
     step = conn.execute(select(steps).filter_by(attempt_id=model, number=1)).one()._asdict()
     now, rows = attempt["started_at"], {examinees: [], enrolments: [], attempts: [], steps: []}
-    rows[results] = []
+    rows[results], keys = [], versions.load(conn, attempt["version_id"]).blueprint.items
     for (marks, outcome), group in zip(played, groups, strict=True):
         own, end = new_id(), now + timedelta(seconds=40 * len(marks))
         person = {"realm": "", "verified": True, "created_at": now}
@@ -80,7 +81,9 @@ def _store(conn, model, played, groups):
             attempt | closed | dict.fromkeys(("id", "token", "enrolment_id"), own)
         )
         stored = {n: m if type(m) is int else to_stored(exact(m)) for n, m in marks.items()}
-        rows[steps].append(step | {"attempt_id": own, "marks": stored, "answered_at": end})
+        shown = json.dumps({"items": [{"name": n, "version_id": keys[n]} for n in marks]})
+        answered = {"attempt_id": own, "shown": shown, "marks": stored, "answered_at": end}
+        rows[steps].append(step | answered)
         if outcome:
             result = {"attempt_id": own, "revision": 1, "version_id": attempt["version_id"]}
             result |= {"step_count": 1, "outcome": outcome.model_dump_json(), "created_at": end}

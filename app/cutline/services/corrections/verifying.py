@@ -289,7 +289,8 @@ def _lost_marks(conn: Connection, attempt: Row, decision: _Decision) -> str | No
             )
             if step.answers is None and shown.version_id != newest_id:
                 return "typed answers were erased"
-            if not shown.order and marks.stored_mark(load, step, shown, key_id) is None:
+            has_options = load(shown.version_id).item.options
+            if not has_options and marks.stored_mark(load, step, shown, key_id) is None:
                 return f"the mark of {shown.name} by its corrected key was never stored"
     return None
 

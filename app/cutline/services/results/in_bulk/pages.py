@@ -1,9 +1,10 @@
 """The one reader of many attempts' answered steps.
 
-A *page* is a step without its number and times: what was shown, answered and marked. Many people
-have the same page, so each different one is parsed, and made sense of, only once.
+A *page* is what a step showed, and its answers and marks, without its number, its times or the
+order of its options. Many people have the same page, so each different one is parsed only once.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -29,11 +30,12 @@ A = TypeVar("A", bound=_Attempt)
 T = TypeVar("T")
 
 ATTEMPTS_PER_READ, ANSWERS_PER_READ = 500, 10_000
-REMEMBERED_CHARACTERS = 5_000_000  # of pages: some 35,000 of one question, in about 50 MB
+REMEMBERED_CHARACTERS = 8_000_000  # some 60,000 pages of one question
 
 _ANSWER_COUNT = attrgetter("answered")
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
 _BETWEEN_PAGES, _BETWEEN_PARTS = "\x1e", "\x1f"  # JSON can hold neither
+_OPTION_ORDER = re.compile(r',"order":\[[^]]*\]')
 _ANSWERED = steps.c.attempt_id.in_(bindparam("ids")), steps.c.answered_at.is_not(None)
 _NUMBERED_PAGE = cast(steps.c.number, Text) + _BETWEEN_PAGES + cast(steps.c.shown, Text)
 for _part in steps.c["answers", "marks", "remarks"]:
@@ -127,9 +129,13 @@ class _Known(dict[str, T]):
             self._characters = 0
         self._characters += len(text)
         shown, *parts = text.split(_BETWEEN_PARTS)
-        answers, marks, remarks = map(from_json, parts)
-        step = store.step_from_row((None, 0, shown, _NO_TIME, answers, marks, _NO_TIME, remarks))
-        page = self[text] = self._understand(step)
+        if (bare := _OPTION_ORDER.sub("", shown)) != shown:
+            page = self[_BETWEEN_PARTS.join((bare, *parts))]
+        else:
+            answers, marks, later = map(from_json, parts)
+            row = None, 0, shown, _NO_TIME, answers, marks, _NO_TIME, later
+            page = self._understand(store.step_from_row(row))
+        self[text] = page
         return page
 
 
