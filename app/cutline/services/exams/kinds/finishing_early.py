@@ -31,7 +31,6 @@ from cutline.services.exams.kinds.kind import (
 )
 
 LEVEL_CLEAR = "level_clear"
-REMEMBERED_TESTLETS = 400_000  # over all the attempts at one version: about 30 MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +75,7 @@ class FinishingEarly(Fixed):
 
     @cached_property
     def sitting(self) -> Callable[[Draws], Sitting]:
-        return lru_cache(max(64, REMEMBERED_TESTLETS // (self.length + 50)))(self._sitting)
+        return lru_cache(self.remembered_attempts)(self._sitting)
 
     @cached_property
     def counting_tick(self) -> Fraction:

@@ -27,6 +27,7 @@ from cutline.services.exams.kinds.random_sets import fill, size
 from cutline.services.exams.kinds.topic_sets import Group, groups_of
 
 COMPLETED = "completed"
+REMEMBERED_TESTLETS = 400_000  # over all the attempts at one version: at most about 30 MB
 
 
 class Fixed(Kind):
@@ -159,10 +160,14 @@ class Fixed(Kind):
             )
         return self._remembered_set(draws)
 
+    @property
+    def remembered_attempts(self) -> int:
+        return max(64, REMEMBERED_TESTLETS // (self.length + 50))
+
     @cached_property
     def _remembered_set(self) -> Callable[[Draws], list[Testlet]]:
         """Every answer needs its attempt's set, and drawing a long one takes half a millisecond."""
-        return lru_cache(512)(self._drawn_set)
+        return lru_cache(self.remembered_attempts)(self._drawn_set)
 
     @cached_property
     def _groups(self) -> list[tuple[Group, list[Testlet]]]:
