@@ -11,6 +11,7 @@ from cutline.engine.calibration.pilot import Pilot
 from cutline.errors import InvalidInput
 from cutline.formats.banks.read import read_bank
 from cutline.formats.parameters import holds_parameters, read_calibration
+from cutline.formats.people.rosters import read_roster
 from cutline.items.types.textless import TextlessItem
 from cutline.services.exams.pass_marks import with_pass_mark
 from cutline.workflows.score import score_responses, score_rows
@@ -175,3 +176,16 @@ def test_a_mark_that_the_calibration_never_saw_counts_in_full():
     header, *rows = score_rows(score_responses(calibration, Design(), sheets))
     columns = [header.index(name) for name in ("level", "total", "out_of")]
     assert [[row[i] for i in columns] for row in rows] == [["pass", 4.5, 9], ["fail", 4.25, 9]]
+
+
+@pytest.mark.parametrize("units", ["pts,pts", "(1.0 pts),(2.0 pts)", "Points,"])
+def test_a_row_of_units_under_the_header_is_nobody(units):
+    text = f"Name,SID,1: One? (1.0 pts),2: Two? (2.0 pts)\n,,{units}\nA,1,1,0\nB,2,0,2\n"
+    assert read(text).responses.examinees == ("1", "2")
+
+
+def test_an_id_that_was_saved_as_a_decimal_is_the_whole_number():
+    found = read('id,Q1,Q2\n101.0,1,0\n1.10,0,1\n"=""7.0""",1,1\n').responses
+    assert found.examinees == ("101", "1.10", "7.0")
+    (pupil,) = read_roster(b"Adno,Forename,Surname\n101.0,Ada,King\n", "r.csv").people
+    assert pupil.examinee == "101"

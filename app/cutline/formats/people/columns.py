@@ -33,6 +33,8 @@ _FOOTER = re.compile(
 )
 # How a school's records system keeps a spreadsheet from dropping an identifier's zeros.
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
+# How a column of whole numbers with a gap in it comes out of pandas.
+_WHOLE_NUMBER = re.compile(r"([1-9][0-9]*)\.0")
 _LONGEST_HEADING = 80
 
 
@@ -80,7 +82,7 @@ class PersonColumns:
 
 def said(cell: str) -> str:
     """A cell about a person in its one spelling, or nothing if it only fills the space."""
-    kept = _KEPT_AS_TEXT.fullmatch(cell)
+    kept = _KEPT_AS_TEXT.fullmatch(cell) or _WHOLE_NUMBER.fullmatch(cell)
     text = name_of(tidy(kept[1] if kept else cell))
     return "" if text.casefold() in _PLACEHOLDERS else text
 

@@ -10,7 +10,7 @@ HEADINGS = {
         sis id, sid, org defined id, external id, custom id, identifier, pupil id, pupil number,
         learner id, learner number, employee id, employee number, staff id, staff number,
         member id, member number, membership number, student no, candidate no, id no, roll number,
-        roll no, registration number, reg no, admission number, admission no, exam number,
+        roll no, registration number, reg no, admission number, admission no, adno, exam number,
         matriculation number, matric number, matric no, student code, upn, uln,
         número de id, número de identificación, identificador, id de estudiante, id del estudiante,
         id de usuario de sis, matrícula, número de matrícula, dni, nif, cédula, legajo,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cutline.errors import InvalidInput
 from cutline.formats.io.read_table import NOT_AVAILABLE, Table, among, name_of, read_table
-from cutline.formats.people.columns import is_person_heading, person_columns
+from cutline.formats.people.columns import is_person_heading, person_columns, said
 from cutline.items.content.markup import tidy
 from cutline.wording import listed
 
@@ -22,7 +22,9 @@ def read_levels(
     is_level = among(_LEVEL)
     table = read_table(data, filename, lambda h: is_person_heading(h) or is_level(h), warnings)
     level, who = table.column(_LEVEL), person_columns(table.header)
-    ways = {table.header[i]: [row[i] for _, row in table.rows] for i in (*who.ids, *who.emails)}
+    ways = {
+        table.header[i]: [said(row[i]) for _, row in table.rows] for i in (*who.ids, *who.emails)
+    }
     if who.name:
         heading = " ".join(table.header[index] for index in who.name)
         ways[heading] = [who.name_in(cells) for _, cells in table.rows]

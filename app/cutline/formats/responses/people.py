@@ -15,6 +15,7 @@ from cutline.wording import listed
 
 _SUMMARY = re.compile(r"(?i)(?:overall |group |grand )?(?:totals?|sum|mean|average|key)\W*")
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+_UNIT = re.compile(r"(?i)[(\[]?(?:[\d.,]+ ?)?(?:pts?|points?|marks?)[)\]]?|[(\[]?%[)\]]?")
 _ROW_NAMES = ("", "Unnamed: 0")  # the headings that R and pandas give them
 _UNFINISHED = ("In progress", "Overdue", "Never submitted", "Not started", "Missing")
 _ROWS_SAMPLED = 200
@@ -73,11 +74,18 @@ def without_summaries(table: Table, who: PersonColumns, warnings: list[str]) -> 
             )
         if is_summary:
             labels[number] = label
+    if table.rows and _holds_units(table.rows[0][1], who):
+        labels[table.rows[0][0]] = table.place(table.rows[0][0])
     rest = [row for row in table.rows if row[0] not in labels]
     labels |= {number: table.place(number) for number in _unlabelled_summaries(rest, who)}
     if labels:
         warnings.append(f"Rows that are not examinees were left out: {listed([*labels.values()])}.")
     return replace(table, rows=[row for row in table.rows if row[0] not in labels])
+
+
+def _holds_units(cells: list[str], who: PersonColumns) -> bool:
+    nameless = bool(who.identifying) and not _names_someone(cells, who)
+    return nameless and any(cells) and all(_UNIT.fullmatch(cell) for cell in cells if cell)
 
 
 def _unlabelled_summaries(rows: list[Row], who: PersonColumns) -> list[int]:
