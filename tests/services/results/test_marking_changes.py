@@ -208,3 +208,15 @@ def test_a_record_shows_the_reading_that_gave_the_mark_which_stands(api, exam, l
     assert recorded() == (["1,500 (= 1,5)"], True)
     ok(mark_again(api, exam, preview=False, confirm_lower=[lucky["id"]]))
     assert recorded() == (["1,500 (= 1500)"], False)
+
+
+def test_kept_marks_raise_no_notice_and_can_still_be_changed(site, api, exam, wronged):
+    assert api.post(f"/exams/{exam['id']}/marking-changes/keep").status_code == 204
+    staff, results = site.staff("author"), f"/console/exams/{exam['id']}/results"
+    for page in (results, "/console"):
+        assert "marked otherwise" not in shown(staff.get(page))
+    assert "keep their marks" in shown(staff.get(f"{results}/corrections"))
+    assert (result(api, wronged), changes(api, exam)) == (("fail", 1), {("Q1", "Rome.", False)})
+    assert_verifies(site)
+    ok(mark_again(api, exam, preview=False))
+    assert (result(api, wronged), changes(api, exam)) == (("pass", 2), set())

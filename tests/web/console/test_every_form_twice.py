@@ -239,6 +239,7 @@ def results(tour):
     typed = fixed_exam(api, "item,question,answer\nQ1,Capital of Italy?,Rome", cut_scores=[1])
     as_marked_before_an_upgrade(tour.site, sat(api, typed, "typist", "Paris"), Q1="Rome.")
     twice(f"/console/exams/{typed['id']}/results/corrections/marking", "reason")
+    tour.press(f"/console/exams/{typed['id']}/results/corrections/marking/keep")
     examinee = api.get("/examinees").json()["data"][0]["id"]
     screening = f"/console/exams/{sit_with_a_copier(tour.site.db).id}/results/screening"
     twice(link_to(twice(screening, "since"), r"/flags/\w+"), "note", note="They sat apart.")

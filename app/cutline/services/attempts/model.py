@@ -133,7 +133,7 @@ class Attempt(NamedTuple):
     close_call: bool = False
     review: Review | None = None
     reported_at: datetime | None = None
-    marks_check: Literal["due", "differs", "unreadable"] | None = None
+    marks_check: Literal["due", "differs", "kept", "unreadable"] | None = None
     seconds_given_back: int = 0
     unsent: str | None = None  # an `Unsent` as JSON, which most requests need not parse
     navigation: Navigation = "forward"

@@ -2,7 +2,7 @@
 
 A release that changes those rules sets `marks_check` to "due" on every attempt with answers. The
 check then clears it, or sets it to "differs", or to "unreadable" where today's rules cannot say.
-The marks stand until staff apply the change.
+The marks stand until staff apply the change. Those that they have "kept" raise no more notices.
 """
 
 import time
@@ -37,6 +37,7 @@ from cutline.services.work.jobs import JobRequest
 from cutline.services.work.run import PAUSE_SECONDS, Run
 
 ATTEMPTS_PER_WRITE = 25
+_DIFFERING = ("differs", "kept")
 
 
 class MarkingChange(Value):
@@ -63,11 +64,11 @@ class MarkAgain(MarkingApplied, JobRequest):
 
 
 def unchecked(conn: Connection, exam_id: str | None = None) -> bool:
-    return conn.scalar(attempts_checked_as("due", exam_id).limit(1)) is not None
+    return conn.scalar(attempts_checked_as(exam_id, "due").limit(1)) is not None
 
 
 def check_some(conn: Connection, exam_id: str | None = None) -> None:
-    due = locked(attempts_checked_as("due", exam_id).limit(ATTEMPTS_PER_WRITE), skip_locked=True)
+    due = locked(attempts_checked_as(exam_id, "due").limit(ATTEMPTS_PER_WRITE), skip_locked=True)
     for attempt_id in conn.scalars(due).all():
         given = (step for step in store.steps(conn, attempt_id) if step.answers)
         shown = (each.version_id for step in given for each in step.shown.items)
@@ -82,9 +83,25 @@ def newest(
 ) -> Page[MarkingChange]:
     """`limit` counts attempts."""
     exams.get(conn, exam_id)
-    page = newest_first(conn, attempts_checked_as("differs", exam_id), attempts.c.id, cursor, limit)
+    page = newest_first(
+        conn, attempts_checked_as(exam_id, *_DIFFERING), attempts.c.id, cursor, limit
+    )
     found = [each for row in page.rows for each in _changes(conn, store.get(conn, row.id))]
     return Page(found, page.next_cursor)
+
+
+def keep(conn: Connection, exam_id: str, stamp: Stamp) -> None:
+    """End the notices. The answers stay listed, and the change can still be applied."""
+    exams.get(conn, exam_id)
+    differing = attempts_checked_as(exam_id, "differs")
+    if conn.scalars(locked(differing.order_by(attempts.c.id))).all():
+        kept = attempts.update().where(attempts.c.id.in_(differing)).values(marks_check="kept")
+        conn.execute(kept)
+        audit.record(conn, stamp, "exam.marks_kept", exam_id)
+
+
+def any_kept(conn: Connection, exam_id: str) -> bool:
+    return conn.scalar(attempts_checked_as(exam_id, "kept").limit(1)) is not None
 
 
 def mark_again(run: Run, request: MarkAgain) -> Rescored:
@@ -115,11 +132,15 @@ def mark_again(run: Run, request: MarkAgain) -> Rescored:
 
 def _differing(conn: Connection, exam_id: str, item: str | None) -> dict[str, str]:
     """Each attempt's exam version, in the order in which attempts are locked."""
-    query = attempts_checked_as("differs", exam_id).add_columns(attempts.c.version_id)
+    query = attempts_checked_as(exam_id, *_DIFFERING).add_columns(
+        *attempts.c["version_id", "marks_check"]
+    )
     return {
         row.id: row.version_id
         for row in conn.execute(query.order_by(attempts.c.id)).all()
-        if item is None or _changes(conn, store.get(conn, row.id), item)
+        # A key may have been corrected since its marks were kept.
+        if (item is None and row.marks_check == "differs")
+        or _changes(conn, store.get(conn, row.id), item)
     }
 
 
@@ -128,7 +149,8 @@ def _check(conn: Connection, attempt: Attempt) -> None:
     today = [mark for step in steps for mark in marks.disputed(conn, version, step).values()]
     differs = any(mark is not None for mark in today)
     found = "differs" if differs else "unreadable" if today else None
-    store.change(conn, attempt, marks_check=found)
+    if not (differs and attempt.marks_check == "kept"):
+        store.change(conn, attempt, marks_check=found)
 
 
 def _changes(conn: Connection, attempt: Attempt, item: str | None = None) -> list[MarkingChange]:

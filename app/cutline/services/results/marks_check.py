@@ -18,7 +18,7 @@ def affected(conn: Connection, exam_id: str | None = None) -> list[Affected]:
     """The exams that have such answers, as far as the check has come."""
     exam = exam_table.c["id", "title"]
     query = (
-        attempts_checked_as("differs", exam_id)
+        attempts_checked_as(exam_id, "differs")
         .join(exam_table)
         .with_only_columns(*exam, func.count().label("size"))
     )
@@ -26,6 +26,6 @@ def affected(conn: Connection, exam_id: str | None = None) -> list[Affected]:
     return [Affected(exam_id=row.id, title=row.title, attempts=row.size) for row in rows]
 
 
-def attempts_checked_as(marks_check: str, exam_id: str | None) -> Query:
-    query = select(attempts.c.id).where(attempts.c.marks_check == marks_check)
+def attempts_checked_as(exam_id: str | None, *marks_checks: str) -> Query:
+    query = select(attempts.c.id).where(attempts.c.marks_check.in_(marks_checks))
     return query.where(attempts.c.exam_id == exam_id) if exam_id else query

@@ -131,6 +131,13 @@ async def apply_marking_changes(
     return await run_job(context, MarkAgain(**dict(asked), exam_id=exam_id), caller.stamp, Rescored)
 
 
+@router.post("/exams/{exam_id}/marking-changes/keep", status_code=204, responses=refusals(404))
+async def keep_marks(context: Context, caller: Manager, exam_id: str) -> None:
+    """Leave those marks as they are, and end the notices. The change can still be applied."""
+    await check_marks(context.db, exam_id)
+    await context.db.write(marking_changes.keep, exam_id, caller.stamp)
+
+
 @router.post("/exams/{exam_id}/screening", responses=refusals(404))
 async def screen_exam(
     context: Context,

@@ -26,7 +26,8 @@ async def find_item(
 ) -> Response:
     exam = await visit.db.read(exams.get, exam_id)
     found = await visit.db.read(items.search, exam.bank_id, items.ItemFilter(search=search), cursor)
-    values = {"exam": exam, "found": found, "search": search, "cursor": cursor}
+    kept = await visit.db.read(marking_changes.any_kept, exam_id)
+    values = {"exam": exam, "found": found, "search": search, "cursor": cursor, "kept": kept}
     return visit.page("results/corrections/find.html", status=200, section="exams", **values)
 
 
@@ -70,6 +71,13 @@ async def preview_marking(visit: Author, exam_id: str) -> Response:
     with form.collecting_errors():
         return await _follow(visit, exam_id, form.parse(MarkAgain, exam_id=exam_id, preview=True))
     return await _marking_page(visit, exam_id, "", form)
+
+
+@router.post("/marking/keep")
+async def keep_marks(visit: Author, exam_id: str) -> Response:
+    await visit.db.write(marking_changes.keep, exam_id, visit.stamp)
+    notice = "The marks stay as they are. Those answers are still listed under Correct a key."
+    return visit.redirect(f"/console/exams/{exam_id}/results", notice)
 
 
 @router.get("/{job_id}")
