@@ -19,11 +19,12 @@ async function copy(button) {
 async function poll(element) {
   await new Promise((resolve) => setTimeout(resolve, 1000 * element.dataset.poll));
   if (document.hidden) return poll(element);
-  const reply = await fetch(location.href).catch(() => null);
+  // Following a redirect here would use up the notice that the next page is to show.
+  const reply = await fetch(location.href, { redirect: "manual" }).catch(() => null);
   if (!reply || reply.status >= 500) return poll(element);
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   const fresh = page.getElementById(element.id);
-  if (!fresh?.dataset.poll) return reply.redirected ? location.replace(reply.url) : location.reload();
+  if (!fresh?.dataset.poll) return location.reload();
   const inUse = element.contains(document.activeElement) || element.querySelector(".tick:checked");
   if (!inUse) element.replaceChildren(...fresh.childNodes);
   revealButtons(element);

@@ -14,6 +14,15 @@ function readClock(address) {
     .catch(() => null);
 }
 
+// On an end page, the way back to the pupil's list from which this tab came.
+function showWayBack() {
+  const way = window === top && document.querySelector("[data-list-of]");
+  const address = way && sessionStorage.getItem(`list:${way.dataset.listOf}`);
+  if (!address) return;
+  way.querySelector("a").href = address;
+  way.hidden = false;
+}
+
 {
   const FIRST_RETRY_MS = 1000;
   const LONGEST_RETRY_MS = 15_000;
@@ -53,3 +62,5 @@ function readClock(address) {
   setInterval(watchEnding, WATCH_EVERY_MS);
   document.addEventListener("visibilitychange", watchEnding);
 }
+
+showWayBack();

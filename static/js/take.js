@@ -88,6 +88,7 @@ function show(page) {
   countdown.follow(currentForm());
   scrollTo(0, 0);
   first.focus({ preventScroll: true });
+  showWayBack();
 }
 
 document.addEventListener("submit", (event) => {

@@ -4,6 +4,7 @@ import csv
 
 import lxml.html
 
+from cutline.web.console import waiting
 from tests.support.exams import bank_csv, created, fixed_exam, sit
 from tests.support.forms import send, shown
 from tests.support.results import ok
@@ -54,3 +55,32 @@ def test_from_one_roster_to_the_grid_after_two_checks(site, api):
     sit(api, api.post(f"/exams/{exam['id']}/attempts", json={"examinee": "s2"}).json())
     buttons = lxml.html.fromstring(site.client().get(links[1]).text).xpath("//main//a/text()")
     assert buttons == ["Ir a la prueba", "Ver más"]  # what is left to do comes first
+
+
+def test_a_copy_goes_to_its_class_in_one_press_and_leads_back_to_the_pupils_list(
+    site, api, page, monkeypatch
+):
+    saved = f"/classes/{created(api.post('/classes', json={'name': '7B'}))['id']}"
+    created(api.post(f"{saved}/roster", files={"file": ("7b.csv", ROSTER)}))
+    exam = fixed_exam(api, "item,question,answer\nQ1,Capital of Italy?,Rome", cut_scores=[1])
+    api.put(f"{saved}/exams/{exam['id']}").raise_for_status()
+    site.sign_in(page, "author")
+    page.goto(f"{site.url}/console/exams/new?bank_id={exam['bank_id']}")
+    assert page.locator("main :is(input, textarea, select):visible").count() <= 6  # a first exam
+    page.goto(f"{site.url}/console/exams/new?copy_of={exam['id']}")
+    monkeypatch.setattr(waiting, "PATIENCE_SECONDS", 0)  # so that the progress page shows
+    page.get_by_role("button", name="Publish").last.click()
+    page.get_by_text("The exam is published.").wait_for()
+    page.get_by_role("button", name="Give it to 7B").click()
+    page.get_by_text("new to 2 pupils").wait_for()
+
+    link = ok(api.get(f"{saved}/people"))["data"][0]["url"]
+    page.goto(link)
+    page.get_by_role("link", name="Go to the test").first.click()
+    page.get_by_role("button", name="Start").click()
+    page.get_by_role("textbox").fill("Rome")
+    page.keyboard.press("Enter")
+    page.get_by_text("You have finished").wait_for()
+    assert link.rpartition("/")[2] not in site.client().get(page.url).text
+    page.get_by_role("link", name="Your tests").click()
+    page.wait_for_url(link)

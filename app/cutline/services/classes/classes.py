@@ -15,6 +15,7 @@ from cutline.services.access.audit import Stamp
 from cutline.services.values import Name, Value
 
 MOST_OFFERED = 500
+MOST_SUGGESTED = 3
 
 
 class ClassSettings(Value):
@@ -115,3 +116,16 @@ def by_whether_given(conn: Connection, exam_id: str) -> dict[bool, list[tuple[st
     query = select(*classes.c["id", "name"], has_it.label("given")).order_by(classes.c.id.desc())
     rows = sorted(conn.execute(query.limit(MOST_OFFERED)), key=lambda row: row.name.casefold())
     return {given: [(r.id, r.name) for r in rows if r.given == given] for given in (True, False)}
+
+
+def usual_for(conn: Connection, bank_id: str, exam_id: str) -> list[tuple[str, str]]:
+    """The ids and names of the classes that lack this exam and last had another from its bank."""
+    has_it = select(class_exams.c.class_id).filter_by(exam_id=exam_id)
+    query = (
+        select(*classes.c["id", "name"])
+        .select_from(classes.join(class_exams).join(exams))
+        .where(exams.c.bank_id == bank_id, classes.c.id.not_in(has_it))
+        .group_by(*classes.c["id", "name"])
+        .order_by(func.max(class_exams.c.given_at).desc(), classes.c.id)
+    )
+    return [(row.id, row.name) for row in conn.execute(query.limit(MOST_SUGGESTED))]

@@ -6,6 +6,7 @@ from cutline.engine import Figures
 from cutline.formats.designs import write_design
 from cutline.services.attempts.model import Launch
 from cutline.services.banks import overview as banks
+from cutline.services.classes import classes
 from cutline.services.exam_admin import overview, trying
 from cutline.services.exams import exams
 from cutline.services.monitoring.watch import watching
@@ -40,6 +41,7 @@ async def exam_overview(visit: Viewer, exam_id: str) -> Response:
         drift=await visit.db.read(overview.drift, exam, source),
         watched=await visit.db.read(watching.warnings, exam.bank_id, exam_id),
         counts=(await visit.db.read(overview.counts, [exam_id]))[exam_id],
+        usual_classes=await visit.db.read(classes.usual_for, exam.bank_id, exam_id),
         versions=await visit.db.read(exams.history, exam_id),
         now=visit.stamp.now,
     )
