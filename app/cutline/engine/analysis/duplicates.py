@@ -63,7 +63,7 @@ def answered_alike(sheets: Sheets, chance: Sequence[Floats]) -> dict[int, int]:
 def _products(first: Matrix, items: Rows, second: Matrix) -> Floats:
     """These items × all items: the sum over examinees."""
     found = (second.T @ first[:, items]).T
-    return found.toarray() if scipy.sparse.issparse(found) else found  # type: ignore[no-any-return]
+    return found if isinstance(found, np.ndarray) else found.toarray()
 
 
 def _closest(likeness: Floats, start: int, least: float) -> dict[int, int]:

@@ -57,8 +57,8 @@ class CurveLearner:
 def normal_scores(sheets: Sheets) -> Floats:
     """A first guess at ability: the normal score of how far each person beat the items' means."""
     blocks = sheets.blocks
-    right, given = (sum(block[part].sum(axis=0) for block in blocks) for part in (1, 2))
-    easiness = (right + 1) / (given + 2)
+    right = sum(block.right.sum(axis=0) for block in blocks)
+    easiness = (right + 1) / (sum(block.given.sum(axis=0) for block in blocks) + 2)
     surplus = np.concatenate(
         [(b.right.sum(axis=1) - b.given @ easiness) / (b.given.sum(axis=1) + 1) for b in blocks]
     )

@@ -93,7 +93,8 @@ class Sheets:
     @cached_property
     def asked(self) -> Floats:
         """Examinees × items."""
-        return (self.scores != NOT_GIVEN).astype(float)
+        asked: Floats = (self.scores != NOT_GIVEN).astype(float)
+        return asked
 
     @cached_property
     def right(self) -> Floats:
@@ -128,7 +129,8 @@ class Sheets:
     def shares_on(self, item: int) -> Floats:
         """The share of its marks that each of an item's `people` earned."""
         scores = self.scores[self.people[item], item]
-        return (scores == 1).astype(float) if self._shares is None else self._shares[item, scores]
+        shares: Floats = (scores == 1) * 1.0 if self._shares is None else self._shares[item, scores]
+        return shares
 
     def table(self, by_item: Sequence[Floats]) -> Matrix:
         """Examinees × items, from a value for each of each item's `people`."""
@@ -225,8 +227,8 @@ def _compressed(flags: Flags, kind: type) -> Matrix:
     """Quicker than SciPy's own conversion, which looks for rows and columns apart."""
     places, (count, width) = np.flatnonzero(flags), flags.shape
     starts = np.searchsorted(places, np.arange(count + 1) * width).astype(np.int32)
-    cells = np.ones(len(places), kind), (places % width).astype(np.int32), starts
-    return scipy.sparse.csr_array(cells, shape=flags.shape)
+    columns = (places % width).astype(np.int32)
+    return scipy.sparse.csr_array((np.ones(len(places), kind), columns, starts), flags.shape)
 
 
 def _steps_for(scores: NDArray[np.int8], marks: Sequence[Outcomes], known: Steps) -> Steps:

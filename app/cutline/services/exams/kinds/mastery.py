@@ -6,8 +6,10 @@ docs/mastery.md works an example, and says how often the rule is right.
 """
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import mul
 from typing import Self
 
 from cutline.engine import Standing
@@ -19,6 +21,8 @@ BORROWED_QUESTIONS = 5  # the most that the rest of the paper counts for
 ABOVE_ALONE, BELOW_ALONE, WITH_THE_REST = 0.65, 0.75, 0.5
 ROUNDING = 1e-9
 
+Marked = tuple[str | None, Mark, Mark]  # a question's topic, mark and worth
+
 
 @dataclass(frozen=True, slots=True)
 class Tally:
@@ -27,9 +31,10 @@ class Tally:
     out_of: Mark = 0
     squares: Mark = 0  # of the worths
 
-    def plus(self, mark: Mark, worth: Mark) -> Self:
-        squares = self.squares + worth * worth
-        return type(self)(self.count + 1, self.score + mark, self.out_of + worth, squares)
+    @classmethod
+    def of(cls, marked: Sequence[Marked]) -> Self:
+        _, marks, worths = zip(*marked, strict=True) if marked else ((), (), ())
+        return cls(len(marked), sum(marks), sum(worths), sum(map(mul, worths, worths)))
 
     @property
     def share(self) -> float:
@@ -47,17 +52,14 @@ class Sheet:
     whole: Tally
 
     @classmethod
-    def of(cls, marked: list[tuple[str | None, Mark, Mark]]) -> Self:
-        """From each question's topic, mark and worth."""
-        by_topic: dict[str | None, Tally] = {}
-        whole = nothing = Tally()
-        for topic, mark, worth in marked:
-            by_topic[topic] = by_topic.get(topic, nothing).plus(mark, worth)
-            whole = whole.plus(mark, worth)
-        return cls(by_topic, whole)
+    def of(cls, marked: Sequence[Marked]) -> Self:
+        by_topic = defaultdict(list)
+        for each in marked:
+            by_topic[each[0]].append(each)
+        return cls({topic: Tally.of(own) for topic, own in by_topic.items()}, Tally.of(marked))
 
     def own(self, topic: str) -> Tally:
-        return self.by_topic.get(topic, Tally())
+        return self.by_topic.get(topic) or Tally()
 
     def standing(self, topic: str, pass_mark: Mark) -> Standing:
         own, whole, mark = self.own(topic), self.whole, float(pass_mark)
@@ -89,4 +91,5 @@ def standing(answered: Sheet, counted: Sheet, topic: str, pass_mark: Mark) -> St
     So a standing has to hold both with them and without.
     """
     found = counted.standing(topic, pass_mark)
-    return found if found == answered.standing(topic, pass_mark) else "unclear"
+    holds = counted is answered or found == answered.standing(topic, pass_mark)
+    return found if holds else "unclear"
