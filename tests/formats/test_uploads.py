@@ -23,6 +23,14 @@ def test_a_zipped_table_brings_its_pictures_and_sounds(bank, zipped):
     assert "dog.png" in found.warnings[0]
 
 
+def test_a_picture_a_recording_and_a_video_may_each_have_a_column(bank, zipped):
+    table = "question,answer,Image,Audio,Video\nBoth,x,a.png,a.mp3,\nWatch,y,,,a.webm"
+    files = {"a.png": b"\x89PNG", "a.mp3": b"ID3", "a.webm": b"\x1a\x45\xdf\xa3"}
+    found = bank(zipped(files | {"bank.csv": table}))
+    assert [item.text for item in found.items] == ["Both\n[image]\n[audio]", "Watch\n[video]"]
+    assert not found.warnings
+
+
 def test_an_svg_keeps_its_shapes_and_loses_all_that_runs_or_fetches():
     drawing = media_of(
         b'<!DOCTYPE svg [<!ENTITY ns "x">]><svg xmlns="&ns;" onload="bad()" viewBox="0 0 9 9" '

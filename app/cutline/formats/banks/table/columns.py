@@ -34,7 +34,8 @@ _HEADINGS = {
     "rejected": "rejected rejectedanswers",
     "shuffle": "shuffle shuffleanswers shuffleoptions",
     "passage": "passage stimulus passagetext readingpassage",
-    "media": "media image picture audio imagefile audiofile",
+    "media": "media image picture audio imagefile audiofile sound soundfile recording video "
+    "videofile",
     "alt": "alt alttext imagealt imagedescription",
     "feedback": "feedback generalfeedback explanation rationale",
     "topic": "topic category contentarea subject group",
@@ -99,6 +100,7 @@ class Columns:
     defaults: dict[str, str]  # what another tool's headings imply for every row
     unused: list[int]
     per_option: dict[str, dict[str, int]]
+    media: list[int]  # a question may have a picture in one column and a recording in another
 
     def fields(self, cells: Sequence[str]) -> dict[str, str]:
         """One row under Cutline's own column names."""
@@ -109,6 +111,8 @@ class Columns:
         }
         answers = [cells[index] for index in self.answers if cells[index]]
         fields["answer"] = "|".join(answers)
+        if files := [cells[index] for index in self.media if cells[index]]:
+            fields["media"] = "|".join(files)
         for name, columns in self.per_option.items():
             if said := [f"{id}={cells[index]}" for id, index in columns.items() if cells[index]]:
                 fields[name] = "|".join(filter(None, (fields.get(name), joined(said))))
@@ -156,6 +160,8 @@ def find_columns(table: Table, mapping: Mapping[str, str]) -> Columns:
     taken |= {*named.values(), *options.values(), *answers, *distractors}
     per_option = _per_option(keys, options)
     taken |= {index for each in per_option.values() for index in each.values()}
+    media = [i for i, key in enumerate(keys) if key in _HEADINGS["media"].split()]
+    taken |= set(media)
     unused = [
         index
         for index, heading in enumerate(header)
@@ -164,7 +170,7 @@ def find_columns(table: Table, mapping: Mapping[str, str]) -> Columns:
     if "item" not in named and not has_text and unused and not header[unused[0]]:
         named["item"] = unused.pop(0)  # R's row names
     columns = Columns(
-        named, options, answers, distractors, parameters, _defaults(keys), unused, per_option
+        named, options, answers, distractors, parameters, _defaults(keys), unused, per_option, media
     )
     if needed := _missing(table, columns):
         raise UnknownColumns(table.filename, table.header, needed)
