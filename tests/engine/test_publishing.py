@@ -24,6 +24,13 @@ def test_a_design_that_a_guesser_often_passes_is_refused():
     assert refusal.value.code == "guessable_design"
 
 
+def test_a_pattern_in_the_keys_is_refused_with_the_way_to_shuffle():
+    bank = level_table([(0.25, 0.6)] * 20)
+    all_first = {"always picks the first option": {item.item: 1.0 for item in bank.items}}
+    with pytest.raises(InvalidInput, match="add a column headed “shuffle”"):
+        publish(bank, Design(), all_first)
+
+
 def test_assumed_guessing_warns_and_never_refuses():
     assert "guesses at random" in publish(rudner_table(), Design()).warnings[0]
 

@@ -149,9 +149,13 @@ def design_warnings(procedure: Procedure, figures: Figures, attempts: int) -> tu
 
 
 def _guessable(procedure: Procedure, way: str, rate: float) -> str:
-    shuffle = "" if way == AT_RANDOM else "Shuffle the options, or vary where the right one is. "
+    found = f"Someone who {way} is placed above '{procedure.levels[0]}' {rate:.0%} of the time."
+    if way != AT_RANDOM:
+        return (
+            f"{found} Shuffle the options, or vary where the right one is. In a spreadsheet, add a "
+            "column headed “shuffle” with “yes” in each row, and upload it to the bank again."
+        )
     return (
-        f"Someone who {way} is placed above '{procedure.levels[0]}' {rate:.0%} of the time. "
-        f"{shuffle}Raise the pass mark, `stopping.min_items` or `stopping.confidence`, or add "
+        f"{found} Raise the pass mark, `stopping.min_items` or `stopping.confidence`, or add "
         "items that are harder to guess."
     )
