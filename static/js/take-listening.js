@@ -44,6 +44,11 @@
     async function fetchFile() {
       const reply = await fetch(words.file);
       const file = await reply.blob();
+      if (reply.status === 403) {
+        // The last play's end was reported only after this page was drawn.
+        state = { ...state, seconds: null, left: 0 };
+        draw();
+      }
       // A Wi-Fi sign-in page may answer in Cutline's place.
       if (!reply.ok || !/^(audio|video)\//.test(file.type)) throw new Error("No recording came.");
       media.src = URL.createObjectURL(file);
@@ -166,5 +171,5 @@
   findPlayers();
   new MutationObserver(findPlayers).observe(document.querySelector("main").parentNode, { childList: true });
   setInterval(reportAll, REPORT_EVERY_MS);
-  addEventListener("pagehide", reportAll);
+  for (const name of ["pagehide", "online"]) addEventListener(name, reportAll);
 }

@@ -68,6 +68,21 @@ def test_a_walk_in_listens_and_finishes_in_a_frame_on_another_site(site, api, ne
     assert_accessible(page)
 
 
+def test_a_page_drawn_before_the_last_plays_end_was_reported_offers_no_more(api, page):
+    attempt = start(api, listening_exam(api, 0.1, max_plays=1))
+    plays = f"/attempts/{attempt['id']}/steps/1/plays"
+    [digest] = api.get(plays).json()
+    api.post(f"{plays}/{digest}", json={"player": "old"})
+
+    def report_the_end(route):
+        api.put(f"{plays}/{digest}", json={"player": "old", "play": 1, "seconds": 1, "ended": True})
+        route.continue_()
+
+    page.route("**/media/*", report_the_end)
+    page.goto(attempt["url"])
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_disabled()
+
+
 def test_without_javascript_a_play_opens_a_page_of_its_own(site, api, client):
     attempt = start(api, listening_exam(api, 0.1, max_plays=1))
     question = tree(client.get(attempt["url"]))
