@@ -1,5 +1,6 @@
 """A form's values and errors, so that a refused form comes back as it was typed."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -110,3 +111,8 @@ def _in_words(name: str, fault: Mapping[str, Any]) -> str:
     if fault["type"] == "too_short":
         return f"Choose at least one of the {label}."
     return sentence_about(f"The {label or 'form'}", fault)
+
+
+def web_address(typed: str) -> str:
+    """With the `https://` that people leave off. Anything else stays as it is, to be checked."""
+    return f"https://{typed}" if re.match(r"[\w-]+(\.[\w-]+)+([/?#]|$)", typed) else typed

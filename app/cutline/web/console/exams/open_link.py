@@ -1,5 +1,7 @@
 """An exam's open link: who may come in, what it asks, and which sites may frame it."""
 
+import re
+
 from fastapi import APIRouter, Response
 
 from cutline.services.attempts.entry import arrivals
@@ -8,7 +10,7 @@ from cutline.services.exam_admin.settings import ExamChanges
 from cutline.services.exams import exams
 from cutline.services.exams.delivery import Delivery
 from cutline.services.exams.exams import Exam
-from cutline.web.console.forms import Form
+from cutline.web.console.forms import Form, web_address
 from cutline.web.console.rosters import links_are_local
 from cutline.web.console.visit import Author, Visit
 from cutline.web.open_links import open_link_of
@@ -89,10 +91,16 @@ def _delivery(form: Form, before: Delivery) -> Delivery:
             "ask_name": form["ask_name"],
             "ask_email": form["ask_email"],
             "consent": " ".join(form["consent"].split()),
-            "frame_origins": form["frame_origins"].replace(",", " ").split(),
+            "frame_origins": _sites(form["frame_origins"]),
             "joins_per_day": form["joins_per_day"].strip() or None,
         }
     )
+
+
+def _sites(typed: str) -> list[str]:
+    """People paste the address of the page that is to show it."""
+    addresses = map(web_address, typed.replace(",", " ").split())
+    return list(dict.fromkeys(re.sub(r"(://[^/?#]+).*", r"\1", each) for each in addresses))
 
 
 async def _page(visit: Visit, exam: Exam, form: Form) -> Response:

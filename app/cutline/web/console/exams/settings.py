@@ -17,7 +17,7 @@ from cutline.services.exam_admin.settings import ExamChanges
 from cutline.services.exams import exams
 from cutline.services.exams.delivery import Delivery, NextStep
 from cutline.services.exams.exams import Exam
-from cutline.web.console.forms import Form
+from cutline.web.console.forms import Form, web_address
 from cutline.web.console.visit import Author, Visit
 
 router = APIRouter(prefix="/exams/{exam_id}")
@@ -166,7 +166,7 @@ def _lines(text: str) -> str:
 
 def _next_step(link: str, label: str) -> NextStep:
     try:
-        return NextStep(url=link, label=label)
+        return NextStep(url=web_address(link), label=label)
     except ValidationError:
         raise InvalidInput(
             "A link starts with https://, http://, mailto: or tel:, and has no spaces. "
