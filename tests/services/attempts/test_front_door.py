@@ -1,3 +1,6 @@
+import csv
+from datetime import timedelta
+
 import pytest
 from pydantic import ValidationError
 
@@ -7,10 +10,13 @@ from cutline.services.attempts.entry import arrivals, open_link, retaking, signi
 from cutline.services.attempts.entry.enrolling import Person
 from cutline.services.attempts.entry.open_link import Visitor
 from cutline.services.erasure.erasure import erase
+from cutline.services.exam_admin import unstarted
 from cutline.services.exam_admin.archiving import DeleteExam
 from cutline.services.exams.delivery import Delivery
 from cutline.services.exams.exams import EXPOSED
 from cutline.services.results import examinees, feedback
+from cutline.services.results.in_bulk import exports
+from cutline.services.results.listing import AttemptFilter
 from tests.support.databases import on_both_databases
 from tests.support.sitting import refused
 
@@ -138,6 +144,44 @@ def test_consent_keeps_its_wording_and_time_until_the_person_is_erased(hall):
     hall.db.write(erase, who, hall.stamp)
     assert hall.db.read(examinees.get, who).consent is None
     assert hall.db.read(arrivals.count_today, exam.id, hall.now) == 0
+
+
+def exported(hall, exam):
+    export = hall.db.read(exports.prepare, exam.id, "results", "csv", AttemptFilter())
+    text = b"".join(exports.chunks(hall.db, export, AttemptFilter())).decode("utf-8-sig")
+    return list(csv.DictReader(text.splitlines()))
+
+
+def test_the_results_export_has_each_consent_once_any_was_asked(hall):
+    exam = public(hall)
+    join(hall, exam, name="Bo Li")
+    assert "consent" not in exported(hall, exam)[0]
+    hall.change(exam, consent="You may write to me.")
+    who = hall.sit(start(hall, join(hall, exam, **ADA))).attempt.examinee.id
+    hall.change(exam, consent="")
+    given = [(row["consent"], row["consent_at"]) for row in exported(hall, exam)]
+    assert given == [("You may write to me.", hall.now.isoformat()), ("", "")]
+    hall.db.write(erase, who, hall.stamp)
+    assert "write to me" not in str(exported(hall, exam))
+
+
+@on_both_databases
+def test_visitors_who_never_start_are_deleted_30_days_after_they_could_have(hall):
+    exam, later = public(hall), public(hall)
+    join(hall, exam, **ADA)
+    join(hall, later, name="Early Bird")
+    hall.change(later, opens_at=hall.now + timedelta(days=10))
+    hall.sit(start(hall, join(hall, exam, name="Has Sat")))
+    last_moment = join(hall, exam, name="Just In Time")
+    hall.wait(days=30)
+    assert hall.db.read(unstarted.due, hall.now) == []
+    hall.wait(minutes=1)
+    found = hall.db.read(unstarted.due, hall.now)
+    start(hall, last_moment)
+    hall.db.write(unstarted.clear, found)
+    left = {each.name for each in hall.db.read(examinees.newest, None).rows}
+    assert left == {"Early Bird", "Has Sat", "Just In Time"}
+    assert hall.db.read(unstarted.due, hall.now) == []
 
 
 def test_an_exam_that_was_joined_but_not_started_can_be_deleted(hall):

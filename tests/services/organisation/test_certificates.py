@@ -1,4 +1,5 @@
 from datetime import UTC, date, datetime
+from functools import partial
 from io import BytesIO
 
 import pytest
@@ -6,8 +7,9 @@ from sqlalchemy import select
 
 from cutline.db.backup import restore_backup, write_backup
 from cutline.db.database import connect
-from cutline.db.tables.certificates import certificate_rules, certificates
+from cutline.db.tables.certificates import certificate_rules, certificates, earlier_names
 from cutline.db.tables.screening import flags
+from cutline.services.access import users
 from cutline.services.attempts import store, views
 from cutline.services.attempts.entry import starting
 from cutline.services.attempts.entry.enrolling import Person
@@ -20,6 +22,9 @@ from cutline.services.corrections import actions
 from cutline.services.corrections.key_correction import CorrectKey
 from cutline.services.erasure.erasure import erase
 from cutline.services.exam_admin import archiving, trying
+from cutline.services.exam_admin.publishing import CopyChanges, copy_request
+from cutline.services.mail import automatic
+from cutline.services.mail.automatic import AutomaticMail
 from tests.support.classes import add, new_class, page_of, pupils_of
 from tests.support.databases import on_both_databases
 from tests.support.sitting import Hall, refused
@@ -117,6 +122,40 @@ def test_a_certificate_waits_for_a_name_and_follows_its_correction(body):
     first = body.certificate(view)
     add(body, saved, "id,name\ns1,Ada King", conflicts="same_person")
     assert (first.name, body.public(first).name) == ("Ada Kinng", "Ada King")
+
+
+@on_both_databases
+def test_a_new_name_from_an_lms_reaches_a_certificate_only_when_staff_accept_it(body):
+    exam, other = body.exam(), body.exam()
+    view = body.sat(exam, 4, "s1", "Ada King", realm="lms")
+    for name in ("Cy Ng", "Bo Li"):  # before anyone has asked for the certificate
+        body.begin(other, "s1", name, realm="lms")
+    issued = body.certificate(view)
+    assert (body.public(issued).name, issued.new_name) == ("Ada King", "Bo Li")
+    assert body.db.read(standing.listing, exam.id, body.now, search="ada").rows == [issued]
+    accept = partial(body.db.write, issuing.accept_name, view.attempt.id, stamp=body.stamp)
+    assert refused(accept, "Cy Ng") == "name_changed"
+    accept("Bo Li")
+    assert (body.public(issued).name, body.certificate(view).new_name) == ("Bo Li", None)
+    body.begin(other, "s1", "Di Fox", realm="lms")
+    assert body.public(issued).name == "Bo Li"
+    body.db.write(erase, view.attempt.examinee.id, body.stamp)
+    assert body.db.read(lambda conn: conn.execute(select(earlier_names)).all()) == []
+
+
+def test_a_copy_keeps_automatic_mail_and_with_the_same_levels_its_certificates(body):
+    exam = body.exam(valid_months=6)
+    head = users.NewUser(email="head@example.org", name="The Head", role="viewer")
+    body.db.write(users.create, head, "a hash", body.stamp)
+    mail = AutomaticMail(results=True, notify=[head.email])
+    body.db.write(automatic.change, exam.id, mail, body.stamp)
+    same, easier = (
+        body.do(body.db.read(copy_request, exam.id, CopyChanges(**changes)))
+        for changes in ({}, {"cut_scores": [1], "levels": ["fail", "pass"]})
+    )
+    assert body.db.read(rules.get, same.id) == body.db.read(rules.get, exam.id)
+    assert body.db.read(rules.get, easier.id).level is None
+    assert [body.db.read(automatic.get, copy.id) for copy in (same, easier)] == [mail, mail]
 
 
 def test_it_is_valid_to_the_end_of_its_last_day_in_the_exams_zone(body):

@@ -24,3 +24,11 @@ certificates = Table(
     Column("least_level", SafeText),  # as the attempt's version names it; empty if withdrawn
     Column("valid_months", Integer),
 )
+
+# The name under which an attempt was sat, kept once an LMS gives its examinee another.
+earlier_names = Table(
+    "earlier_names",
+    metadata,
+    Column("attempt_id", ForeignKey("attempts.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", SafeText, nullable=False),
+)

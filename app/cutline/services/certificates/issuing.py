@@ -13,9 +13,9 @@ from sqlalchemy import Connection, bindparam, exists, func, or_, select
 
 from cutline.db.statements import Page, Query, insert_new, locked, newest_first
 from cutline.db.tables.attempts import attempts
-from cutline.db.tables.certificates import certificate_rules, certificates
+from cutline.db.tables.certificates import certificate_rules, certificates, earlier_names
 from cutline.db.tables.exams import enrolments, exam_versions, examinees
-from cutline.errors import InvalidInput
+from cutline.errors import Conflict, InvalidInput
 from cutline.services.access import audit
 from cutline.services.access.audit import Stamp
 from cutline.services.attempts import store
@@ -146,10 +146,23 @@ def set_rule(
     return rules.get(conn, exam_id)
 
 
+def accept_name(conn: Connection, attempt_id: str, name: str, stamp: Stamp) -> None:
+    """Let the certificate bear the new name from the LMS. Staff say which one they have seen."""
+    examinee_id = store.get(conn, attempt_id).examinee.id
+    if conn.scalar(locked(select(examinees.c.name).filter_by(id=examinee_id))) != name:
+        raise Conflict(
+            "That is not the name that their LMS now gives. Look at the attempt again.",
+            code="name_changed",
+        )
+    if conn.execute(earlier_names.delete().filter_by(attempt_id=attempt_id)).rowcount:
+        audit.record(conn, stamp, "attempt.certificate_renamed", attempt_id)
+
+
 def forget(conn: Connection, attempt_id: str) -> None:
     """For erasure. The number stays, so that its page can say so, and leads to nothing."""
     emptied = dict.fromkeys(set(Terms._fields) - {"number"})
     conn.execute(certificates.update().filter_by(attempt_id=attempt_id).values(emptied))
+    conn.execute(earlier_names.delete().filter_by(attempt_id=attempt_id))
 
 
 def _issue_all(conn: Connection, exam_id: str, now: datetime) -> None:

@@ -11,9 +11,10 @@ from sqlalchemy import Connection, select
 
 from cutline.db.statements import PAGE_SIZE, Page, Row, newest_first, one
 from cutline.db.tables.attempts import attempts, results
-from cutline.db.tables.certificates import certificates
+from cutline.db.tables.certificates import certificates, earlier_names
 from cutline.db.tables.exams import examinees
 from cutline.services.attempts import store
+from cutline.services.attempts.entry.identities import same_name
 from cutline.services.attempts.model import Attempt
 from cutline.services.certificates import numbers
 from cutline.services.exams.delivery import Language
@@ -55,11 +56,19 @@ class Certificate(PublicCertificate):
     exam_id: str
     examinee: str = Field(description="The person's identifier.")
     language: Language
+    new_name: str | None = Field(
+        None, description="What their LMS calls them now, if that is not the name that it bears."
+    )
 
 
-_ISSUED = store.ATTEMPTS.add_columns(
-    *(column.label(f"issued_{column.name}") for column in certificates.c)
-).join(certificates, certificates.c.attempt_id == attempts.c.id)
+_ISSUED = (
+    store.ATTEMPTS.add_columns(
+        earlier_names.c.name.label("earlier_name"),
+        *(column.label(f"issued_{column.name}") for column in certificates.c),
+    )
+    .join(certificates, certificates.c.attempt_id == attempts.c.id)
+    .outerjoin(earlier_names, earlier_names.c.attempt_id == attempts.c.id)
+)
 
 
 def check(conn: Connection, typed_number: str, now: datetime) -> PublicCertificate:
@@ -88,6 +97,7 @@ def listing(
     query = _ISSUED.where(attempts.c.exam_id == exam_id)
     if search.strip():
         named = examinees.c.search_text.contains(folded(search.strip()), autoescape=True)
+        named |= earlier_names.c.name.icontains(search.strip(), autoescape=True)
         query = query.where(named | (certificates.c.number == numbers.as_stored(search)))
     page = newest_first(conn, query, attempts.c.id, cursor, limit)
     return Page(_from_rows(conn, page.rows, now), page.next_cursor)
@@ -116,11 +126,15 @@ def _from_rows(conn: Connection, rows: Collection[Row], now: datetime) -> list[C
         changed = attempt.revision != terms.revision and len(_levels_since(conn, terms)) > 1
         status = status_of(attempt, terms, now, changed)
         tells_level = status in ("valid", "expired")
+        name, new_name = attempt.examinee.name, None
+        if row.earlier_name and name and not same_name(row.earlier_name, name):
+            name, new_name = row.earlier_name, name
         found.append(
             Certificate(
                 number=terms.number,
                 status=status,
-                name=attempt.examinee.name,
+                name=name,
+                new_name=new_name,
                 title=attempt.title,
                 level=attempt.level if tells_level else None,
                 earned_on=_earned_on(attempt),

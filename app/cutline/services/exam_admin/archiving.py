@@ -77,6 +77,25 @@ def delete_exam(run: Run, request: DeleteExam) -> DeleteExam:
     return request
 
 
+def lock_places(conn: Connection, ids: list[str]) -> None:
+    """These enrolments and their attempts, so that none of them starts."""
+    for table, key in ((enrolments, enrolments.c.id), (attempts, attempts.c.enrolment_id)):
+        conn.execute(locked(select(table.c.id).where(key.in_(ids)).order_by(table.c.id)))
+
+
+def delete_places(conn: Connection, ids: list[str]) -> None:
+    """They must be locked, and hold no result that is on record."""
+    these = enrolments.c.id.in_(ids)
+    people = conn.scalars(select(enrolments.c.examinee_id).where(these)).all()
+    theirs = select(attempts.c.id).where(attempts.c.enrolment_id.in_(ids))
+    for table in (changes, plays, reopened_steps, steps, results):
+        conn.execute(table.delete().where(table.c.attempt_id.in_(theirs)))
+    conn.execute(attempts.delete().where(attempts.c.enrolment_id.in_(ids)))
+    arrivals.forget(conn, ids)
+    conn.execute(enrolments.delete().where(these))
+    forget_unplaced(conn, people)
+
+
 def forget_unplaced(conn: Connection, examinee_ids: Sequence[str]) -> None:
     """Delete those of them who are left in no exam and no class."""
     nowhere = (
@@ -93,20 +112,11 @@ def _begin_deleting(conn: Connection, exam_id: str, stamp: Stamp) -> list[str]:
 
 
 def _remove_places(conn: Connection, exam_id: str, ids: list[str]) -> None:
-    these = enrolments.c.id.in_(ids)
-    held = locked(select(enrolments.c.examinee_id).where(these).order_by(enrolments.c.id))
-    people = conn.scalars(held).all()
-    theirs = select(attempts.c.id).where(attempts.c.enrolment_id.in_(ids))
-    conn.execute(locked(theirs.order_by(attempts.c.id)))
+    lock_places(conn, ids)
     # Someone may have been starting as the exam was closed.
-    if conn.scalar(_ON_RECORD.where(these).limit(1)):
+    if conn.scalar(_ON_RECORD.where(enrolments.c.id.in_(ids)).limit(1)):
         _refuse_if_sat(conn, exam_id)
-    for table in (changes, plays, reopened_steps, steps, results):
-        conn.execute(table.delete().where(table.c.attempt_id.in_(theirs)))
-    conn.execute(attempts.delete().where(attempts.c.enrolment_id.in_(ids)))
-    arrivals.forget(conn, ids)
-    conn.execute(enrolments.delete().where(these))
-    forget_unplaced(conn, people)
+    delete_places(conn, ids)
 
 
 def _remove_exam(conn: Connection, exam_id: str, stamp: Stamp) -> None:

@@ -205,6 +205,8 @@ def _store_first(
         )
     )
     add_version(conn, exam_id, request, draft, stamp)
+    if request.copy_of:
+        copying.take_over(conn, request.copy_of, exam_id, stamp)
     return exam_id
 
 

@@ -8,6 +8,7 @@ from cutline.errors import Unavailable
 from cutline.services.access import logins
 from cutline.services.attempts import expiry
 from cutline.services.corrections import marking_changes
+from cutline.services.exam_admin import unstarted
 from cutline.services.lti import logins as lti_logins
 from cutline.services.monitoring.screening import screenings
 from cutline.services.monitoring.watch import watching
@@ -26,6 +27,7 @@ RELEASE_SECONDS = 1
 RELEASE_PAUSE_SECONDS = 0.05
 WATCH_SECONDS = 600
 SCREENING_SECONDS = 120
+UNSTARTED_SECONDS = 3600
 MARKS_SECONDS = 60
 MARKS_PAUSE_SECONDS = 0.25
 
@@ -60,6 +62,11 @@ async def watch_banks(context: Runtime) -> None:
 async def screen_closed_exams(context: Runtime) -> None:
     for exam_id in await context.db.read(screenings.due, context.now()):
         await context.db.write(screenings.screen_soon, exam_id, context.now())
+
+
+async def clear_unstarted(context: Runtime) -> None:
+    while places := await context.db.read(unstarted.due, context.now()):
+        await context.db.write(unstarted.clear, places)
 
 
 async def repeat(
@@ -98,6 +105,7 @@ def start(context: Runtime) -> list[asyncio.Task[None]]:
         repeat(announce_releases, context, RELEASE_SECONDS),
         repeat(watch_banks, context, WATCH_SECONDS),
         repeat(screen_closed_exams, context, SCREENING_SECONDS),
+        repeat(clear_unstarted, context, UNSTARTED_SECONDS),
         send_outbox(context),
     )
     return [asyncio.create_task(chore) for chore in chores]

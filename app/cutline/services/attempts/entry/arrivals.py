@@ -100,6 +100,11 @@ def consents(conn: Connection, examinee_ids: Sequence[str]) -> dict[str, Consent
     return {who: Consent(wording=words, given_at=at) for who, words, at in conn.execute(query)}
 
 
+def any_consent(conn: Connection, exam_id: str) -> bool:
+    agreed = select(arrivals.c.at).filter_by(exam_id=exam_id).where(arrivals.c.consent.is_not(None))
+    return conn.scalar(agreed.limit(1)) is not None
+
+
 def forget(conn: Connection, enrolment_ids: Sequence[str]) -> None:
     conn.execute(arrivals.delete().where(arrivals.c.enrolment_id.in_(enrolment_ids)))
 

@@ -7,6 +7,8 @@ from sqlalchemy import Connection, bindparam, exists, select, union_all
 
 from cutline.db.columns import new_id
 from cutline.db.statements import Row, insert_new, one
+from cutline.db.tables.attempts import attempts
+from cutline.db.tables.certificates import earlier_names
 from cutline.db.tables.exams import enrolments, examinees, exams
 from cutline.services.attempts.entry.identities import (
     OWN_REALM,
@@ -101,6 +103,16 @@ def _update(conn: Connection, row: Row, person: Person) -> None:
     if details != stored:
         # Someone who is erased at this moment must not get a name back.
         change = examinees.update().filter_by(id=row.id, erased_at=None)
-        conn.execute(
+        changed = conn.execute(
             change.values(stored_details(row.identifier, **details, listed_as=row.listed_as))
         )
+        if changed.rowcount and person.realm != OWN_REALM and _renames(person, row):
+            _keep_earlier_name(conn, row)
+
+
+def _keep_earlier_name(conn: Connection, row: Row) -> None:
+    """Learners can rename themselves in some LMSs, which must not hand on a certificate."""
+    theirs = select(attempts.c.id).join(enrolments).where(enrolments.c.examinee_id == row.id)
+    sat = conn.scalars(theirs.where(attempts.c.started_at.is_not(None)).order_by(attempts.c.id))
+    if kept := [{"attempt_id": each, "name": row.name} for each in sat]:
+        conn.execute(insert_new(conn, earlier_names), kept)

@@ -14,6 +14,8 @@ from cutline.db.tables.exams import exam_versions
 from cutline.errors import TooLarge
 from cutline.formats.io.write_table import csv_chunks, xlsx_chunks
 from cutline.marks import plain
+from cutline.services.attempts.entry import arrivals
+from cutline.services.attempts.entry.arrivals import Consent
 from cutline.services.exams import exams, versions
 from cutline.services.exams.exams import Exam
 from cutline.services.exams.kinds.kind import TopicResult
@@ -49,6 +51,7 @@ class Export:
     dimensions: tuple[str, ...]
     topics: tuple[str, ...]  # of its versions that give results
     simulated: bool
+    consents: bool  # whether its open link asks for one, or ever got one
 
     @property
     def filename(self) -> str:
@@ -74,6 +77,7 @@ def prepare(
         dimensions=tuple(dict.fromkeys(k for each in modelled for k in each.form.facts.dimensions)),
         topics=tuple(sorted(topics, key=lambda topic: (topic.casefold(), topic))),
         simulated=only_simulated(conn, exam_id),
+        consents=bool(exam.delivery.consent) or arrivals.any_consent(conn, exam_id),
     )
     columns = len(export.items) + 2 if content == "answers" else len(_header(export))
     narrowed = wanted if content == "results" else AttemptFilter(started=True)
@@ -100,6 +104,7 @@ def _header(export: Export) -> list[object]:
         *(f"p_{level}" for level in export.levels),
         *(f"{name}_{part}" for name in export.dimensions for part in _ESTIMATES),
         *(f"topic_{topic}_{part}" for topic in export.topics for part in _OF_A_TOPIC),
+        *(("consent", "consent_at") if export.consents else ()),
     ]
 
 
@@ -109,12 +114,17 @@ def _results(db: Reads, export: Export, wanted: AttemptFilter) -> Iterator[list[
     zone, cursor = ZoneInfo(export.exam.delivery.time_zone), None
     while True:
         page = db.read(listing.newest_rows, wanted, cursor, ROWS_PER_READ)
-        yield from (_result_row(listing.summary_of(row), export, zone) for row in page.rows)
+        visitors = [row.examinee_id for row in page.rows if export.consents and not row.verified]
+        agreed = db.read(arrivals.consents, visitors) if visitors else {}
+        for row in page.rows:
+            yield _result_row(listing.summary_of(row), agreed.get(row.examinee_id), export, zone)
         if not (cursor := page.next_cursor):
             return
 
 
-def _result_row(attempt: AttemptSummary, export: Export, zone: ZoneInfo) -> list[object]:
+def _result_row(
+    attempt: AttemptSummary, consent: Consent | None, export: Export, zone: ZoneInfo
+) -> list[object]:
     def local(moment: datetime | None) -> str | None:
         return moment.astimezone(zone).isoformat(timespec="seconds") if moment else None
 
@@ -122,6 +132,7 @@ def _result_row(attempt: AttemptSummary, export: Export, zone: ZoneInfo) -> list
     probabilities, dimensions = result.get("probabilities") or {}, result.get("dimensions") or {}
     topics = attempt.result.topics if attempt.result else {}
     flags = attempt.simulated, result.get("provisional"), attempt.name_verified
+    agreed = (consent.wording, local(consent.given_at)) if consent else (None, None)
     return [
         *(attempt.id, attempt.examinee, attempt.name, attempt.email, attempt.group, attempt.status),
         *(result.get(name) for name in ("level", "confidence")),
@@ -133,6 +144,7 @@ def _result_row(attempt: AttemptSummary, export: Export, zone: ZoneInfo) -> list
         *map(probabilities.get, export.levels),
         *(dimensions.get(name, {}).get(part) for name in export.dimensions for part in _ESTIMATES),
         *(cell for topic in export.topics for cell in _topic_cells(topics.get(topic))),
+        *(agreed if export.consents else ()),
     ]
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from cutline.errors import NotFound
 from cutline.services.attempts import store
@@ -12,6 +12,7 @@ from cutline.services.certificates import issuing, rules, standing
 from cutline.services.certificates.issuing import NewCertificateRule
 from cutline.services.certificates.rules import CertificateRule
 from cutline.services.certificates.standing import Certificate, PublicCertificate
+from cutline.services.values import Value
 from cutline.web import certificates
 from cutline.web.api.conventions.auth import AnyCaller, Manager, Reader
 from cutline.web.api.conventions.errors import refusals
@@ -30,6 +31,12 @@ Search = Annotated[
 
 class IssuedCertificate(Certificate):
     url: str = Field(description="Its public page, which its QR code leads to.")
+
+
+class AcceptedName(Value):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"name": "Ada King"}]})
+
+    name: str = Field(description="The certificate's `new_name`.")
 
 
 @router.get("/exams/{exam_id}/certificate-rule", responses=refusals(404))
@@ -90,6 +97,18 @@ async def get_certificate(
     if found is None:
         raise NotFound("This attempt has no certificate.")
     return _issued(request, found)
+
+
+@router.put(
+    "/attempts/{attempt_id}/certificate/name",
+    status_code=204,
+    responses=refusals(404, conflicts="name_changed"),
+)
+async def accept_certificate_name(
+    context: Context, caller: Manager, attempt_id: str, accepted: AcceptedName
+) -> None:
+    """Let a certificate bear the name that the person's LMS has given them since they sat."""
+    await context.db.write(issuing.accept_name, attempt_id, accepted.name, caller.stamp)
 
 
 @router.get("/certificates/{number}", responses=refusals(404))

@@ -78,6 +78,14 @@ async def print_certificate(visit: Viewer, attempt_id: str) -> Response:
     return await certificates.printable(visit.request, [found], back=back)
 
 
+@router.post("/attempts/{attempt_id}/certificate/name")
+async def accept_name(visit: Author, attempt_id: str) -> Response:
+    form = await Form.posted(visit.request)
+    await visit.db.write(issuing.accept_name, attempt_id, form["name"], visit.stamp)
+    notice = "The certificate bears the new name. Print it again."
+    return visit.redirect(f"/console/attempts/{attempt_id}", notice)
+
+
 async def about_attempt(visit: Visit, attempt_id: str) -> dict[str, Any]:
     """For the attempt's page: its certificate, or what keeps it from having one."""
     attempt = await visit.db.read(store.get, attempt_id)
