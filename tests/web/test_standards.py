@@ -61,6 +61,17 @@ def test_a_study_runs_from_the_first_rating_to_the_exam(site, api, study):
     assert "8 of 12" in shown(site.staff("viewer").get(f"/console{path}/report"))
 
 
+def test_a_study_is_edited_in_the_api_and_never_from_a_stale_page(site, api, study):
+    (path, members), staff = study, site.staff()
+    page = staff.get(f"/console{path}")
+    assert api.patch(path, json={"title": "Autumn"}).json()["candidate"] == "Can just add."
+    stale = fill(page, "/edit", candidate="Can add tens.").send(staff)
+    assert "changed after you opened the page: the title" in shown(stale)
+    fill(staff.get(f"/console{path}"), "/edit", candidate="Can add tens.").send(staff)
+    seen = shown(site.client().get(members[0]["url"]))
+    assert "Autumn" in seen and "Can add tens." in seen
+
+
 def test_a_link_opens_the_files_of_its_own_questions_until_it_is_revoked(site, api):
     digest = created(api.post("/media", files={"file": ("dot.svg", PICTURE)}))["digest"]
     bank_id = upload_bank(api, bank_csv(1, calibrated=False))["id"]

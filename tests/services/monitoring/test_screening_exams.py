@@ -17,8 +17,9 @@ from cutline.services.monitoring.screening import flags, reading, screenings
 from cutline.services.monitoring.screening.screenings import ScreenExam
 from cutline.services.results import listing, summary
 from cutline.services.worker.worker import run_next
-from tests.support.cohorts import sit, sit_with_a_copier
+from tests.support.cohorts import cohort, sit, sit_with_a_copier
 from tests.support.databases import on_both_databases
+from tests.support.exams import bank_csv
 from tests.support.sitting import refusing
 
 EVERY_FLAG = {
@@ -140,3 +141,53 @@ def test_with_free_navigation_a_question_takes_the_time_of_all_its_visits(hall):
     hall.db.write(revising.submit, view.attempt.id, hall.now)
     closed = hall.db.read(reading.closed_attempts, view.attempt.exam_id, None, None, 1)
     assert reading.sitting_of(hall.db, closed, None).seconds.tolist() == [9, 7]
+
+
+def test_a_screening_by_itself_that_could_compare_nobody_says_so(hall):
+    exam = hall.fixed()
+    hall.sit(hall.start(exam))
+    found = hall.do(ScreenExam(exam_id=exam.id, by_itself=True))
+    assert found.chance.startswith("Nobody could be screened")
+
+
+def test_an_adaptive_exam_flags_the_one_who_races_and_nobody_else(hall):
+    exam = hall.adaptive(bank_csv(16), design={"stopping": {"min_items": 12, "max_items": 14}})
+    people = cohort(2, 14, 16)
+    people.seconds[2] /= 10
+    for number, sheet in enumerate(zip(people.choices, people.seconds, strict=True)):
+        sit(hall, exam, f"person-{number}", *sheet)
+    found = hall.do(ScreenExam(exam_id=exam.id))
+    assert (found.compared, found.timed) == (14, 14)
+    assert raised(hall, exam).keys() == {("person-2", "fast")}
+
+
+def test_pairs_gaps_and_orders_are_the_same_however_they_were_shuffled_or_spelt(hall):
+    exam = hall.fixed(
+        "item,question,type,A,B,C\n"
+        "Q1,Match.,match,a -> x,b -> y,c -> z\n"
+        "Q2,Order.,order,x,y,z\n"
+        "Q3,A {{cat}} and {{*x|y|z}}.,gaps,,,"
+    )
+
+    def answer(shown, words, typed):
+        def at(options, word):
+            return str([option.text for option in options].index(word) + 1)
+
+        item = shown.item
+        if item.type == "order":
+            return [at(shown.options, word) for word in words]
+        if item.type == "gaps":
+            return {"1": typed, "2": at(item.options_of(item.parts[1], shown.options), words[0])}
+        chosen = zip(item.by_id.items(), words, strict=True)
+        return {id: at(item.options_of(part, shown.options), word) for (id, part), word in chosen}
+
+    sheets = [("yxz", "Big Dog"), ("yxz", " big  dog"), ("zyx", "cow"), ("xyz", "cat")]
+    for number, sheet in enumerate(sheets):
+        view = hall.start(exam, f"person-{number}")
+        while view.step:
+            (shown,) = view.step.items
+            view = hall.reply(view, Answers({shown.item.name: answer(shown, *sheet)}))
+        hall.wait(seconds=1)
+    found = sitting_of(hall, exam)
+    assert found.answer.reshape(4, 3).T.tolist() == [[0, 0, 1, 2]] * 3
+    assert found.share.reshape(4, 3)[0] == pytest.approx([1 / 3, 0, 0])

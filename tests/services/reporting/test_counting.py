@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from cutline.db.columns import new_id
-from cutline.db.tables.screening import flags, screenings
-from cutline.services.corrections import actions
-from cutline.services.corrections.key_correction import CorrectKey
+from cutline.db.tables.screening import flags
+from cutline.services.corrections import actions, key_correction
+from cutline.services.corrections.key_correction import CorrectKey, FinishRescoring
 from cutline.services.erasure.erasure import erase
+from cutline.services.monitoring.screening.screenings import ScreenExam
 from cutline.services.reporting import reports
 from cutline.services.reporting.making import MakeReport
 from tests.support.databases import on_both_databases
@@ -175,10 +176,6 @@ def test_flags_are_counted_only_once_the_exam_is_screened(hall):
     assert report_on(hall, exam).versions[0].oversight.flags["fast"].value is None
 
     def screen(conn):
-        figures = {c.name: 3 for c in screenings.c if c.type.python_type in (int, float)}
-        conn.execute(
-            screenings.insert(), figures | {"exam_id": exam.id, "at": hall.now, "notes": []}
-        )
         for view, cleared in zip(views, (None, None, hall.now), strict=True):
             flag = {"id": new_id(), "exam_id": exam.id, "kind": "fast", "why": "Quick."}
             flag |= {"attempt_id": view.attempt.id, "raised_at": hall.now, "cleared_at": cleared}
@@ -188,3 +185,36 @@ def test_flags_are_counted_only_once_the_exam_is_screened(hall):
     void(hall, views[0])
     found = report_on(hall, exam).versions[0].oversight.flags
     assert counts(found.items()) == {"fast": 3, "void": 1, "open": 1}
+
+
+def test_no_flags_is_said_only_of_attempts_that_were_screened_for_them(hall):
+    def on(day):
+        found = report_on(hall, exam, day, day).versions[0].oversight
+        return [found.flags[kind].value for kind in ("similar_answers", "fast")], found.screening
+
+    exam = hall.fixed(bank_of(6))  # too short to compare answers
+    for day in range(2):
+        for number in range(10):
+            view = hall.start(exam, f"{day}-{number}")
+            while view.step:
+                hall.wait(seconds=20)
+                view = hall.answer(view)
+        hall.wait(days=1)
+    midnight = datetime(2030, 6, 2, tzinfo=UTC)
+    hall.do(ScreenExam(exam_id=exam.id, since=midnight))
+    assert on(JUNE_1)[0] == [None, None] and "not been screened" in on(JUNE_1)[1]
+    hall.do(ScreenExam(exam_id=exam.id, until=midnight))
+    for day in (JUNE_1, JUNE_2):
+        assert on(day)[0] == [None, 0] and "10 of this version's 10" in on(day)[1]
+
+
+def test_a_report_waits_for_a_rescoring_that_was_cut_short(hall, monkeypatch):
+    exam = hall.fixed()
+    hall.sit(hall.start(exam))
+    with monkeypatch.context() as crash, pytest.raises(ZeroDivisionError):
+        crash.setattr(key_correction, "_rescored", lambda *_: 1 / 0)
+        hall.do(CorrectKey(exam_id=exam.id, item="Q1", key=["A"], preview=False, **AGREED))
+    with refusing("rescoring_unfinished"):
+        report_on(hall, exam)
+    hall.do(FinishRescoring(exam_id=exam.id))
+    assert report_on(hall, exam).versions[0].oversight.corrections["marked_again"].value == 1

@@ -144,12 +144,12 @@ def test_a_large_cohorts_answers_are_sampled_and_its_results_all_count(hall, mon
     assert "100 of the 200" in version.notes[0]
 
 
-def test_a_question_that_favours_a_group_is_flagged(hall):
+@pytest.mark.parametrize("others", [[], ["tiny"]])
+def test_a_question_that_favours_a_group_is_flagged(hall, others):
     scores = cohort(400)[0]
     scores[250:, 2] &= np.arange(150) % 3 == 0
     exam = hall.fixed(bank_of(16, topic=["a"] * 12 + ["b"] * 4))
-    content = (
-        report_on(hall, sat_by(hall, exam, scores, ["x"] * 250 + ["y"] * 150)).versions[0].content
-    )
+    groups = others + ["x"] * (250 - len(others)) + ["y"] * 150
+    content = report_on(hall, sat_by(hall, exam, scores, groups)).versions[0].content
     assert [e.item for e in content.items if "dif" in [flag.code for flag in e.flags]] == ["Q2"]
     assert [(e.mean_given, e.share_of_marks) for e in content.topics] == [(12, 0.75), (4, 0.25)]

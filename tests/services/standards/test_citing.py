@@ -95,7 +95,9 @@ def test_part_of_the_questions_gets_the_mark_of_that_part(hall, exam, study, cho
 
 def test_higher_levels_keep_their_marks(hall, exam, study):
     graded = hall.publish_again(exam, cut_scores=["30%", "100%"], levels=["C", "B", "A"])
-    assert needed(hall, study.use(graded)) == (4, 6)
+    used = study.use(graded)
+    assert needed(hall, used) == (4, 6)
+    assert "The lowest was set" in used.cut_source and "No study set the higher" in used.cut_source
 
 
 def test_a_corrected_key_keeps_the_citation_and_a_corrected_worth_ends_it(hall, exam, study):
@@ -155,3 +157,35 @@ def test_papers_of_unequal_worth_are_held_to_the_panels_share(hall):
     assert needed(hall, study.use()) == (5,)
     drawn = study.use(hall.publish(bank_id=bank.id, item_count=2))
     assert drawn.cut_source.startswith("57.5% of the marks") and drawn.levels == ("fail", "pass")
+
+
+@pytest.mark.parametrize("key", ["D", "ACD"])
+def test_a_key_with_other_shares_of_the_same_marks_keeps_the_citation(hall, key):
+    rows = [f'Q{n},Which {n}?,w,x,y,z,"A,C",2,yes' for n in range(1, 5)]
+    exam = hall.fixed("\n".join(["item,question,A,B,C,D,answer,marks,partial_credit", *rows]))
+    used = Panel.on(hall, exam_id=exam.id).finished("55%", "55%", "55%").use(exam)
+    rekeyed = corrected(hall, exam, key=list(key))
+    assert needed(hall, used) == needed(hall, rekeyed) == (5,)
+    assert rekeyed.standard.edited_since == ("Q1",)
+    assert corrected(hall, exam, shares={}).standard is None
+
+
+@pytest.mark.parametrize("model", ["pooled", "rasch"])
+def test_a_share_between_two_totals_is_told_as_the_total_that_is_needed(hall, model):
+    bank = hall.bank("item,marks\n" + "\n".join(f"Q{n},{1 + n // 14}" for n in range(1, 15)))
+    scores = marks(60, 14)
+    scores[:, -1] *= 2
+    options = {"cut_scores": ["50%"], "model": model}
+    answers = upload(hall, sheet(scores))
+    fitted = hall.do(CalibrateFromFile(bank_id=bank.id, upload_id=answers, options=options))
+    design = {"stopping": {"max_items": 5}}
+    exam = hall.publish(calibration_id=fitted.id, cut_scores=["66.66%"], design=design)
+    assert "a total of 10 marks out of 15" in exam.cut_source
+
+
+def test_a_renamed_study_is_cited_by_its_new_title_from_the_next_version(hall, exam, study):
+    used = study.use(exam)
+    renaming = studies.StudyChanges(title="Autumn panel", candidate="Can just add.")
+    hall.db.write(studies.change, study.id, renaming, hall.stamp)
+    assert hall.db.read(exams.get, exam.id).standard.title == "Spring panel"
+    assert hall.publish_again(used).standard.title == "Autumn panel"

@@ -12,6 +12,7 @@ from cutline.web.rendering.mail import word
 from tests.support.databases import on_both_databases
 from tests.support.exams import bank_csv
 from tests.support.panels import Panel
+from tests.support.reports import bank_of, sat_by
 from tests.support.sitting import refused, refusing
 
 
@@ -131,3 +132,25 @@ def test_only_first_attempts_at_fixed_exams_count_as_real_results(hall, monkeypa
     assert (first.questions[0].answers, first.questions[0].share_right) == (3, 2 / 3)
     assert (first.questions[-1].answers, first.questions[-1].share_right) == (2, None)
     assert first.pass_rate.value == 1 / 3
+
+
+def test_a_result_rests_on_the_description_that_its_report_prints(hall):
+    def describe(candidate):
+        changes = studies.StudyChanges(candidate=candidate)
+        hall.db.write(studies.change, study.id, changes, hall.stamp)
+
+    study = Panel.on(hall, bank_id=hall.fixed().bank_id)
+    study.first_round()
+    study.hand_in(0, 1, 2)
+    describe("Can add.\nCannot divide.")
+    assert refused(study.close, 2) == "too_few_panellists"
+    study.hand_in(0, 1, 2)
+    describe("Can add.\r\nCannot divide.")
+    assert study.close(2).candidate == "Can add.\nCannot divide."
+    assert refused(describe, "Can do anything.") == "round_closed"
+
+
+def test_a_pass_rate_that_the_error_does_not_move_is_given_no_range(hall):
+    exam = sat_by(hall, hall.fixed(bank_of(4)), [[1, 1, 1, 1], [1, 0, 0, 0]] * 15)
+    found = Panel.on(hall, exam_id=exam.id).first_round(59, 60, 61).pass_rate
+    assert "50% would pass at this mark, and as many if" in found.meaning

@@ -209,6 +209,7 @@ def standards(tour):
     start_page = f"/console/standards?bank_id={fixed_exam(api)['bank_id']}"
     twice(twice(start_page, "candidate", candidate="Can add."), "/delete")
     study = twice(start_page, "candidate", candidate="Can just add.").url.path
+    twice(study, "/edit", title="Renamed")
     twice(study, "people", people="One\nTwo <two@example.org>\nThree\nFour")
     for ending in ("/invitation", "/link", "/revoke", "/remove"):
         twice(study, ending)

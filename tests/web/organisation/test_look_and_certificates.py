@@ -42,7 +42,10 @@ def test_every_page_for_examinees_has_the_organisations_look_and_not_cutlines(si
     exam, _, ended = certified(api, delivery={"access_code": "letmein"})
     saved_class = f"/classes/{created(api.post('/classes', json={'name': '7B'}))['id']}"
     created(api.post(f"{saved_class}/people", json={"people": [{"examinee": "s1"}]}))
+    new = {"title": "Spring", "exam_id": exam["id"], "candidate": "Can just add."}
+    panel = f"/standards/{created(api.post('/standards', json=new))['id']}/panellists"
     links = [
+        created(api.post(panel, json={"panellists": [{"name": "One"}]}))["data"][0]["url"],
         start(api, exam, "waiting", start=False)["url"],
         start(api, exam, "sitting")["url"],
         ok(api.get(f"{saved_class}/people"))["data"][0]["url"],

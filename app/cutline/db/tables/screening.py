@@ -19,6 +19,18 @@ screenings = Table(
     Column("notes", JSON, nullable=False),
 )
 
+# What every screening looked for, and among which attempts: no flag means nothing outside these.
+screened_spans = Table(
+    "screened_spans",
+    metadata,
+    Column("id", SafeText, primary_key=True),
+    Column("exam_id", ForeignKey("exams.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("kind", SafeText, nullable=False),  # of flag
+    Column("first_start", UtcDateTime, nullable=False),
+    Column("last_start", UtcDateTime, nullable=False),
+    Column("at", UtcDateTime, nullable=False),
+)
+
 flags = Table(
     "flags",
     metadata,

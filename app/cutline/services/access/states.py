@@ -18,6 +18,7 @@ from cutline.db.tables.classes import classes, pupils
 from cutline.db.tables.exams import enrolments, exams
 from cutline.db.tables.lti import lti_platforms
 from cutline.db.tables.outbox import exam_mail, webhooks
+from cutline.db.tables.standards import standards
 
 State = Mapping[str, object]
 Reader = Callable[[Connection, str, bool], State]
@@ -104,6 +105,11 @@ def bank_name(conn: Connection, bank_id: str, hold: bool) -> State:
 
 def class_name(conn: Connection, class_id: str, hold: bool) -> State:
     return {"the name": _row(conn, classes, class_id, hold).get("name")}
+
+
+def study(conn: Connection, study_id: str, hold: bool) -> State:
+    row = _row(conn, standards, study_id, hold)
+    return {"the title": row.get("title"), "the description": row.get("candidate")}
 
 
 def pupil_time(conn: Connection, pupil_id: str, hold: bool) -> State:

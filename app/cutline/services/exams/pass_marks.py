@@ -1,12 +1,14 @@
 """A pass mark in percent, for an adaptive exam whose items have curves along an ability."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 
 from cutline.engine import Calibration, Design, ItemParameters
 from cutline.engine.calibration.boundaries import cuts_by_total, shares_by_total
 from cutline.engine.calibration.cut_scores import (
+    FullMarks,
     describe_totals,
     each_cut_score,
     marks_needed,
@@ -94,9 +96,14 @@ def _pooled_with(calibration: Calibration, cut_scores: Sequence[float | str]) ->
             **node_fields(curves.prior, shares, curves.ability),
             "levels": _levels(calibration, cut_scores),
             "pass_mark": _on_the_total(calibration.items, cut_scores),
-            "cut_source": f"Set when publishing: {describe_totals(totals, full)}",
+            "cut_source": f"Set when publishing: {_in_words(totals, full)}",
         }
     )
+
+
+def _in_words(totals: Sequence[Fraction], full: FullMarks) -> str:
+    """A share may fall between two totals, and what is needed is the higher."""
+    return describe_totals([full.reaching(each) for each in totals], full)
 
 
 def _on_the_total(items: Sequence[ItemParameters], cut_scores: Sequence[float | str]) -> PassMark:
@@ -132,7 +139,7 @@ def _cuts(
 ) -> tuple[tuple[float, ...], str]:
     steps = Steps.of_items(items)
     totals = marks_needed(cut_scores, steps.full)
-    described = describe_totals(totals, steps.full)
+    described = _in_words(totals, steps.full)
     chances = step_chances(items, steps, ABILITY)
     cuts = cuts_by_total(ABILITY, chances, totals, steps)
     if cuts[0] <= ABILITY[0] or cuts[-1] >= ABILITY[-1]:

@@ -16,19 +16,23 @@ MOST_GROUPS = 40
 RISK = 0.05  # of calling any of a version's differences real when none is
 
 
-def shown_groups(first: Sequence[Sitting]) -> dict[str | None, list[Sitting]]:
-    """Largest first, and last everyone else, under None. Empty if there is nothing to compare."""
+def named_groups(first: Sequence[Sitting]) -> dict[str | None, list[Sitting]]:
+    """Largest first, each under its commonest spelling."""
     members: dict[str, list[Sitting]] = defaultdict(list)
     for each in first:
-        members[(each.group or "").casefold()].append(each)
-    rest = members.pop("", [])
+        if each.group:
+            members[each.group.casefold()].append(each)
     named = sorted(members.values(), key=lambda own: (-len(own), own[0].group))
+    return {Counter(e.group for e in own).most_common(1)[0][0]: own for own in named}
+
+
+def shown_groups(first: Sequence[Sitting]) -> dict[str | None, list[Sitting]]:
+    """Largest first, and last everyone else, under None. Empty if there is nothing to compare."""
+    found, rest = named_groups(first), [each for each in first if not each.group]
     # A small remainder takes in the smallest group, or the total less the others would show it.
-    while named and (
-        len(named) > MOST_GROUPS or len(named[-1]) < FEWEST_PEOPLE or 0 < len(rest) < FEWEST_PEOPLE
-    ):
-        rest += named.pop()
-    found = {Counter(e.group for e in own).most_common(1)[0][0]: own for own in named}
+    for name, own in reversed(list(found.items())):
+        if len(found) > MOST_GROUPS or len(own) < FEWEST_PEOPLE or 0 < len(rest) < FEWEST_PEOPLE:
+            rest += found.pop(name)
     found |= {None: rest} if rest else {}
     return found if len(found) > 1 else {}
 

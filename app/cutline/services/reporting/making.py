@@ -120,7 +120,7 @@ def _version(run: Run, period: Period, edition: Edition, most_answers: int) -> V
         lengths=counts.lengths(first, version.max_items),
         groups=groups.compare(version, first),
         oversight=run.db.read(oversight, period, edition),
-        content=content(version, marked, found, groups.shown_groups(first)),
+        content=content(version, marked, found, groups.named_groups(first)),
     )
 
 

@@ -1,6 +1,7 @@
 """What staff corrected in a version's attempts, and what screening flagged."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from pydantic_core import from_json
 from sqlalchemy import Connection, func, select
@@ -13,9 +14,10 @@ from cutline.services.monitoring.screening import screenings
 from cutline.services.monitoring.screening.screenings import Screening
 from cutline.services.reporting.counts import count
 from cutline.services.reporting.document import CorrectedKey, Figure, Oversight
-from cutline.services.reporting.sittings import Edition, Period
+from cutline.services.reporting.sittings import Edition, Period, Sitting
 from cutline.wording import counted
 
+_ROUNDING = 0.001  # seconds
 _ACTIONS = {
     "marked_again": (
         ("key_corrected", "marked_again"),
@@ -41,19 +43,22 @@ _FLAGS = {
 
 def oversight(conn: Connection, period: Period, edition: Edition) -> Oversight:
     dropped = edition.version.blueprint.form.facts.dropped
-    screened, raised = screenings.latest(conn, period.exam_id), _flags(conn, period, edition)
-    if screened and not (screened.compared or screened.timed):  # there was too little to screen
-        screened = None
-    if screened is None:
-        why = "Not given: it needs the exam to be screened, which staff do under Results."
-        raised = {key: figure.withheld(why) for key, figure in raised.items()}
+    closed = [each for each in edition.sittings if each.status in ("finished", "incomplete")]
+    spans = {kind: screenings.spans(conn, period.exam_id, kind) for kind in _FLAGS}
+    looked_at = {kind: off_loop(_within, own, closed) for kind, own in spans.items()}
+    raised = _flags(conn, period, edition)
+    why = "Not given: it needs these attempts to be screened for it, which staff do under Results."
+    for key, figure in raised.items():
+        if not (figure.value or looked_at.get(key, any(looked_at.values()))):
+            raised[key] = figure.withheld(why)
+    covered = max(looked_at.values())
     return Oversight(
         key_corrections=[
             CorrectedKey(item=row.item, at=row.at, dropped=row.item in dropped)
             for row in edition.corrections
         ],
         corrections=_corrections(conn, period, edition),
-        screening=_about(screened, period, edition),
+        screening=_about(screenings.latest(conn, period.exam_id), period, covered, len(closed)),
         flags=raised,
     )
 
@@ -102,13 +107,24 @@ def _flags(conn: Connection, period: Period, edition: Edition) -> dict[str, Figu
     }
 
 
-def _about(screened: Screening | None, period: Period, edition: Edition) -> str:
-    if screened is None:
-        return "This exam has not been screened for similar answers or implausible speed."
-    day = screened.at.astimezone(period.start.tzinfo)
-    says = (
-        f"The exam was last screened on {day.day} {day:%B %Y}, over "
-        f"{counted(screened.attempts, 'attempt')} at any of its versions. {screened.chance}"
+def _within(spans: Sequence[tuple[float, float, float]], closed: Sequence[Sitting]) -> int:
+    """How many a screening took in. One that was still running then was left out."""
+    return sum(
+        any(
+            first <= each.started <= last and each.started + 60 * each.minutes <= at + _ROUNDING
+            for first, last, at in spans
+        )
+        for each in closed
     )
-    later = sum(each.started + 60 * each.minutes > day.timestamp() for each in edition.sittings)
-    return f"{says} It missed {counted(later, 'later attempt')} of this version." if later else says
+
+
+def _about(last: Screening | None, period: Period, covered: int, closed: int) -> str:
+    if last is None or not covered:
+        return "These attempts have not been screened for similar answers or implausible speed."
+    day = last.at.astimezone(period.start.tzinfo)
+    says = (
+        f"Screening has taken in {covered:,} of this version's {counted(closed, 'closed attempt')}"
+        f". The exam was last screened on {day.day} {day:%B %Y}, over "
+        f"{counted(last.attempts, 'attempt')} at any of its versions."
+    )
+    return f"{says} {last.chance}" if last.by_chance else says

@@ -18,7 +18,7 @@ from cutline.engine import Calibration, angoff
 from cutline.engine.angoff import Ratings, Recommendation
 from cutline.engine.model.calibration import total_tick
 from cutline.errors import Conflict, InvalidInput
-from cutline.marks import exact, written
+from cutline.marks import exact, tick_of, written
 from cutline.services.banks import item_versions
 from cutline.services.banks.item_versions import ItemVersion
 from cutline.services.exams.blueprint import Blueprint, Citation
@@ -112,7 +112,10 @@ class Standard:
         test, needed, words = _pass_mark_of(blueprint)
         mark = self.mark_on(test, versions)
         found = mark.found
-        if needed != mark.needed:
+        # Finer shares on a corrected question do not lower a mark that was rightly rounded up.
+        tick = tick_of(m for name in test.chances for m in self.rated[name].item.possible_marks())
+        as_rated = test.tick and math.ceil(found.marks / tick) * tick
+        if needed not in (mark.needed, as_rated):
             raise DoesNotApply(
                 f"On these questions its pass mark is {written(mark.needed)} of "
                 f"{written(found.out_of)} marks, and the exam's is {written(needed)}."
@@ -209,5 +212,7 @@ def _in_words(citation: Citation, *, several: bool) -> str:
         f"“{citation.title}” (modified Angoff, {citation.panellists} panellists, finished "
         f"{day.day} {day:%b %Y}), which recommended {written(citation.recommended)} of "
         f"{written(citation.out_of)} marks (standard error {citation.standard_error:.2f}"
-        f"{agreement})" + (f". Reworded or given another key since: {edited}" if edited else "")
+        f"{agreement})"
+        + (". No study set the higher ones" if several else "")
+        + (f". Reworded or given another key since: {edited}" if edited else "")
     )

@@ -170,8 +170,9 @@ def _pass_rate(
         for shift in (0.0, error, -error)
     )
     partial = "" if best.on_paper[full].all() else " Each is judged on the questions that they had."
+    spread = f"from {low:.0%} to {high:.0%}" if f"{low:.0%}" != f"{high:.0%}" else "as many"
     return Figure(
         value=rate,
-        meaning=f"Of {people:,} {best.source}, {rate:.0%} would pass at this mark, and from "
-        f"{low:.0%} to {high:.0%} if it were one standard error higher or lower.{partial}",
+        meaning=f"Of {people:,} {best.source}, {rate:.0%} would pass at this mark, and {spread} "
+        f"if it were one standard error higher or lower.{partial}",
     )

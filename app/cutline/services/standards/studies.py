@@ -13,7 +13,7 @@ from cutline.db.statements import PAGE_SIZE, Page, locked, newest_first, one
 from cutline.db.tables.banks import bank_items
 from cutline.db.tables.exams import exam_versions
 from cutline.db.tables.exams import exams as exam_table
-from cutline.db.tables.standards import citations, standard_questions, standards
+from cutline.db.tables.standards import citations, panellists, standard_questions, standards
 from cutline.errors import Conflict, InvalidInput, TooLarge
 from cutline.items.item import same_marking, same_question
 from cutline.marks import tick_of
@@ -34,6 +34,9 @@ MOST_QUESTIONS = 1000
 Change = Literal["reworded", "rekeyed", "replaced"]
 
 
+Candidate = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=5000)]
+
+
 class NewStudy(Value):
     model_config = ConfigDict(
         json_schema_extra={
@@ -44,9 +47,7 @@ class NewStudy(Value):
     )
 
     title: Name
-    candidate: Annotated[
-        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=5000)
-    ] = Field(description="What a barely qualified candidate knows and can do.")
+    candidate: Candidate = Field(description="What a barely qualified candidate knows and can do.")
     bank_id: str | None = Field(None, description="Rate the bank's questions that are in use.")
     exam_id: str | None = Field(None, description="Rate the questions that this exam scores.")
 
@@ -59,6 +60,15 @@ class NewStudy(Value):
 
 class StartStudy(NewStudy, JobRequest):
     job_kind = "StartStudy"
+
+
+class StudyChanges(Value):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"title": "Food safety 2031"}]})
+
+    title: Name | None = Field(None, description="A published version keeps the one that it cites.")
+    candidate: Candidate | None = Field(
+        None, description="Until the study ends. Those who have finished round 2 must do so again."
+    )
 
 
 class Study(Value):
@@ -115,6 +125,24 @@ def lock(conn: Connection, study_id: str) -> Study:
     return Study(**one(conn, locked(select(standards).filter_by(id=study_id)), "study")._asdict())
 
 
+def change(conn: Connection, study_id: str, changes: StudyChanges, stamp: Stamp) -> None:
+    """The description that a finished study prints is the one that its panel last rated by."""
+    study, this = lock(conn, study_id), standards.update().filter_by(id=study_id)
+    # A browser sends back other line ends than a program stored.
+    if changes.candidate and changes.candidate.splitlines() != study.candidate.splitlines():
+        if study.round is None:
+            raise Conflict(
+                "The study is finished, and its pass mark rests on this description.",
+                code="round_closed",
+            )
+        conn.execute(this.values(candidate=changes.candidate))
+        conn.execute(panellists.update().filter_by(standard_id=study_id).values(confirmed=False))
+        audit.record(conn, stamp, "standard.described", study_id, f"In round {study.round}")
+    if changes.title and changes.title != study.title:
+        conn.execute(this.values(title=changes.title))
+        audit.record(conn, stamp, "standard.renamed", study_id, f"It was “{study.title}”")
+
+
 def newest(
     conn: Connection, bank_id: str | None, cursor: str | None = None, limit: int = PAGE_SIZE
 ) -> Page[Study]:
@@ -140,7 +168,10 @@ def change_to(rated: ItemVersion, now: ItemVersion) -> Change | None:
     """A rating holds through new wording or a corrected key, but not through both, or new marks."""
     if same_marking(rated.item, now.item):
         return None if same_question(rated.item, now.item) else "reworded"
-    same_marks = rated.item.possible_marks() == now.item.possible_marks()
+    same_marks = rated.item.possible_marks() == now.item.possible_marks() or (
+        # A key of more or fewer options divides the same marks into other shares.
+        rated.item.marks == now.item.marks and bool(rated.item.shares() and now.item.shares())
+    )
     return "rekeyed" if same_marks and same_question(rated.item, now.item) else "replaced"
 
 

@@ -15,7 +15,7 @@ from cutline.services.standards import panel, rating, rounds, studies
 from cutline.services.standards.panel import LAST_ROUND, NewPanellist, Panellist
 from cutline.services.standards.rating import Seat
 from cutline.services.standards.rounds import CloseRound, StudyDetail
-from cutline.services.standards.studies import NewStudy, StartStudy, Study
+from cutline.services.standards.studies import NewStudy, StartStudy, Study, StudyChanges
 from cutline.services.values import Value
 from cutline.web.api.conventions.auth import Manager
 from cutline.web.api.conventions.errors import refusals
@@ -77,6 +77,15 @@ async def list_studies(
 @router.get("/{standard_id}", responses=refusals(404))
 async def get_study(context: Context, _caller: Manager, standard_id: str) -> StudyDetail:
     """With each closed round's pass mark, standard error, agreement and pass rate."""
+    return await context.db.read(rounds.detail, standard_id)
+
+
+@router.patch("/{standard_id}", responses=refusals(404, conflicts="round_closed"))
+async def change_study(
+    context: Context, caller: Manager, standard_id: str, changes: StudyChanges
+) -> StudyDetail:
+    """Rename it, or describe the barely qualified candidate anew."""
+    await context.db.write(studies.change, standard_id, changes, caller.stamp)
     return await context.db.read(rounds.detail, standard_id)
 
 

@@ -16,7 +16,7 @@ from cutline.services.mail import states
 from cutline.services.standards import panel, rounds, studies
 from cutline.services.standards.panel import NewPanellist
 from cutline.services.standards.rounds import CloseRound, StudyDetail
-from cutline.services.standards.studies import StartStudy, Study
+from cutline.services.standards.studies import StartStudy, Study, StudyChanges
 from cutline.web.console.forms import Form
 from cutline.web.console.visit import Author, Viewer, Visit
 from cutline.web.console.waiting import job_of, progress_page, submit
@@ -51,6 +51,15 @@ async def start(visit: Author, bank_id: str) -> Response:
 @router.get(STUDY)
 async def show(visit: Author, standard_id: str) -> Response:
     return await _study_page(visit, standard_id, Form())
+
+
+@router.post(STUDY + "/edit")
+async def edit(visit: Author, standard_id: str) -> Response:
+    form = await Form.posted(visit.request)
+    with form.collecting_errors():
+        await visit.db.write(studies.change, standard_id, form.parse(StudyChanges), visit.stamp)
+        return visit.redirect(_address(standard_id), "The study is saved.")
+    return await _study_page(visit, standard_id, form)
 
 
 @router.get(STUDY + "/report")

@@ -69,6 +69,8 @@ def chance_in_words(usual: float, most: float) -> str:
             return f"one flag in {round(1 / flags)} such sittings"
         return "one flag" if flags < 1.5 else f"{flags:,.0f} flags"
 
+    if not usual:
+        return "Nobody could be screened, so the lack of flags says nothing."
     words = f"If everyone were honest, chance alone would give about {amount(usual)}"
     if amount(most) == amount(usual):
         return f"{words}, or fewer."

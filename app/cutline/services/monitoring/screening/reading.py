@@ -54,7 +54,7 @@ def closed_attempts(
 ) -> list[Row]:
     """The latest that started in this period, oldest first."""
     query = (
-        select(*attempts.c["id", "answered", "navigation"])
+        select(*attempts.c["id", "started_at", "answered", "navigation"])
         .add_columns(*enrolments.c["examinee_id", "extra_minutes"])
         .join_from(attempts, enrolments)
         .where(attempts.c.exam_id == exam_id, SCREENED, attempts.c.answered > 0)

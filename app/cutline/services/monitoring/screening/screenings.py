@@ -11,7 +11,7 @@ from cutline.db.columns import new_id
 from cutline.db.statements import Row, insert_new
 from cutline.db.tables.attempts import attempts
 from cutline.db.tables.exams import exams as exam_table
-from cutline.db.tables.screening import flags, screenings
+from cutline.db.tables.screening import flags, screened_spans, screenings
 from cutline.db.tables.work import jobs as job_table
 from cutline.engine.analysis.screening.flags import Found, chance_in_words, screen
 from cutline.engine.arrays import part_of
@@ -95,7 +95,7 @@ def screen_exam(run: Run, request: ScreenExam) -> Screening:
         notes=notes + found.notes,
     )
     run.write_in_batches(lambda conn, few: _raise(conn, exam.id, closed, few, began), found.flags)
-    run.write_once(_record, exam.id, screening, began)
+    run.write_once(_record, exam.id, screening, closed, began)
     return screening
 
 
@@ -111,6 +111,13 @@ def get(conn: Connection, exam_id: str) -> Screening:
     if (found := latest(conn, exam_id)) is None:
         raise NotFound("This exam has not been screened.", code="not_screened")
     return found
+
+
+def spans(conn: Connection, exam_id: str, kind: str) -> list[tuple[float, float, float]]:
+    """Each look for this kind of flag, newest first: its first and last start, and its time."""
+    query = select(*screened_spans.c["first_start", "last_start", "at"])
+    query = query.filter_by(exam_id=exam_id, kind=kind).order_by(screened_spans.c.at.desc())
+    return [(a.timestamp(), b.timestamp(), at.timestamp()) for a, b, at in conn.execute(query)]
 
 
 def due(conn: Connection, now: datetime) -> list[str]:
@@ -167,7 +174,14 @@ def _raise(
         conn.execute(flags.update().filter_by(**this, cleared_at=None).values(evidence))
 
 
-def _record(conn: Connection, exam_id: str, screening: Screening, stamp: Stamp) -> None:
+def _record(
+    conn: Connection, exam_id: str, screening: Screening, closed: Sequence[Row], stamp: Stamp
+) -> None:
+    for kind, looked_at in (("similar_answers", screening.compared), ("fast", screening.timed)):
+        if looked_at:
+            span = {"first_start": closed[0].started_at, "last_start": closed[-1].started_at}
+            own = {"id": new_id(), "exam_id": exam_id, "kind": kind, "at": screening.at}
+            conn.execute(screened_spans.insert().values(own | span))
     values = screening.model_dump()
     conn.execute(insert_new(conn, screenings).values(exam_id=exam_id, **values))
     conn.execute(screenings.update().filter_by(exam_id=exam_id).values(values))

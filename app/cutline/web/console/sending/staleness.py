@@ -30,6 +30,7 @@ _SUBJECTS: tuple[tuple[states.Reader, str, str], ...] = (
     (states.attempt, "attempts/*/actions/.+", "attempts/*/actions/.+"),
     (states.bank_name, "banks/*/settings", "banks/*/settings"),
     (states.class_name, "classes/*/settings", "classes/*/settings"),
+    (states.study, "standards/*", "standards/*/edit"),
     (states.pupil_time, "classes/[^/]+/people/*", "classes/[^/]+/people/*"),
     (states.member, "settings/staff/*", "settings/staff/*"),
     (states.webhook, "settings/webhooks/*", "settings/webhooks/*(/secret|/delete)?"),
