@@ -65,7 +65,7 @@ def _turns(procedure: Procedure, attempts: list[SoFar], items: Ints, scores: Int
     seen = _flags(procedure, avoid) if any(avoid) else None
     state = start(procedure, np.array(seeds, dtype=np.uint64), available, seen)
     if items.size:
-        update(procedure, state, items, scores, np.array(steps))
+        update(procedure, state, items, scores, np.array(steps) if len(steps) > 1 else steps[0])
     move = step(procedure, state)
     reasons = [REASONS[reason] for reason in move.reasons.tolist()]
     found: Iterator[Verdict] = iter(())
