@@ -2,7 +2,9 @@
 
 from tests.support import forms
 from tests.support.exams import fixed_exam, refusal, sit, start
+from tests.support.results import listed
 from tests.support.taking import words
+from tests.support.tools import wait_until
 
 
 def test_a_result_is_held_until_staff_press_the_button(site, api):
@@ -58,3 +60,15 @@ def test_retakes_allowed_in_the_console_stop_at_a_pass_unless_staff_make_an_exce
     assert "None, as they have passed" in page.text
     forms.send(staff, page, "extra_minutes", retake_waived="true")
     assert start(api, exam, "a")["status"] == "open"
+
+
+def test_a_poll_says_that_a_result_is_held_and_gets_it_again_on_release(api):
+    def poll(since):
+        return [(each["examinee"], each["held"]) for each in listed(api, finished_since=since)]
+
+    held = sit(api, start(api, fixed_exam(api, delivery={"release": "by_staff"}), "held"))
+    later = sit(api, start(api, fixed_exam(api), "told"))
+    assert poll(held["closed_at"]) == [("held", True), ("told", False)]
+    assert poll(later["closed_at"]) == [("told", False)]
+    api.post(f"/exams/{held['exam_id']}/release")
+    wait_until(lambda: poll(later["closed_at"]) == [("told", False), ("held", False)])

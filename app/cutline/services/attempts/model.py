@@ -162,9 +162,7 @@ class Attempt(NamedTuple):
         """Whether it has finished, and its examinee may not yet learn how."""
         if self.status != "finished" or not self.delivery.holds(self.released_at, now):
             return False
-        # Reopening an exam for a latecomer takes back no result that closing gave out.
-        closed = self.last_closed_at
-        return not (closed and self.started_at and self.started_at < closed)
+        return not given_out_by_closing(self.started_at, self.last_closed_at)
 
     def lapse(self, now: datetime) -> Literal["time_up", "abandoned"] | None:
         """Why an attempt that is still stored as open takes no more answers."""
@@ -276,3 +274,8 @@ class AttemptView:
     step: PendingStep | None = None
     result: Result | None = None
     paper: Paper | None = None  # with free navigation; then no `step` stands for the summary
+
+
+def given_out_by_closing(started_at: datetime | None, last_closed_at: datetime | None) -> bool:
+    """Reopening an exam for a latecomer takes back no result that closing gave out."""
+    return bool(last_closed_at and started_at and started_at < last_closed_at)

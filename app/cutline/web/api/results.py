@@ -10,7 +10,15 @@ from pydantic import AwareDatetime, BeforeValidator, Field
 from cutline.db.statements import PAGE_SIZE
 from cutline.services.exam_admin import live
 from cutline.services.exam_admin.live import LiveSitting
-from cutline.services.results import appeal_record, history, listing, polling, summary, timeline
+from cutline.services.results import (
+    appeal_record,
+    history,
+    listing,
+    polling,
+    releases,
+    summary,
+    timeline,
+)
 from cutline.services.results.appeal_record import Record
 from cutline.services.results.history import Action, Revision
 from cutline.services.results.in_bulk import exports
@@ -60,6 +68,10 @@ class AttemptQuery(_Filter):
     limit: int = Field(PAGE_SIZE, ge=1, le=LARGEST_PAGE)
 
 
+class ListedAttempt(AttemptSummary):
+    held: bool = Field(description="True if the examinee may not be told the result yet.")
+
+
 class ResultsQuery(_Filter):
     format: exports.Format = "csv"
 
@@ -67,12 +79,12 @@ class ResultsQuery(_Filter):
 @router.get("/attempts", responses=refusals())
 async def list_attempts(
     context: Context, caller: Reader, wanted: Annotated[AttemptQuery, Query()]
-) -> Listing[AttemptSummary]:
+) -> Listing[ListedAttempt]:
     """Newest first or, with `finished_since`, oldest change first.
 
     To poll, read every page, then ask again from the latest `closed_at` that you have seen. You
-    miss nothing: an attempt comes again when it is settled, rescored or voided. It may also come
-    again unchanged, so keep the latest copy of each `id`.
+    miss nothing: an attempt comes again when it is settled, rescored, released or voided. It may
+    also come again unchanged, so keep the latest copy of each `id`.
     """
     db, since = context.db, wanted.finished_since
     if since is None:
@@ -81,7 +93,9 @@ async def list_attempts(
         while await db.write(polling.line_up, context.now()):
             pass
         page = await db.read(polling.finished_since, wanted, since, wanted.cursor, wanted.limit)
-    return Listing(data=list(page.rows), next_cursor=page.next_cursor)
+    held = await db.read(releases.held_among, page.rows, context.now())
+    listed = [ListedAttempt(**vars(each), held=each.id in held) for each in page.rows]
+    return Listing(data=listed, next_cursor=page.next_cursor)
 
 
 @router.get("/attempts/{attempt_id}/timeline", responses=refusals(404))
