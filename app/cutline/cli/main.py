@@ -1,5 +1,7 @@
 """The command's entry point."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -49,6 +51,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # names in any script, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8")
     tune_interpreter()
+    atexit.register(gc.freeze)  # or ending searches every imported library for garbage
     try:
         app()
     except CutlineError as error:

@@ -6,6 +6,7 @@ import pytest
 
 from cutline.engine.analysis.screening import similar
 from cutline.engine.analysis.screening.flags import chance_in_words, screen
+from cutline.engine.analysis.screening.sitting import median
 from tests.support.cohorts import cohort
 
 
@@ -93,3 +94,9 @@ def test_people_who_all_answer_alike_or_all_differently_are_not_flagged():
 def test_chance_is_put_in_whole_flags_or_in_sittings():
     assert "about one flag in 10 such sittings, or up to one flag where" in chance_in_words(0.1, 1)
     assert "about 5 flags, or up to 33 flags" in chance_in_words(4.9, 32.7)
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 100])
+def test_the_quick_median_is_numpys(size):
+    values = np.random.default_rng(size).normal(size=size)
+    assert median(values) == np.median(values)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cache
 
 from cutline.errors import InvalidInput
 from cutline.formats.io import limits
@@ -105,6 +106,7 @@ def read_sheet(
     """`long_values` are the headings under which a long file may have what is wanted."""
     known = {"level", "item", *map(heading_key, item_names)} - {""}
 
+    @cache  # the first rows are all tried as the header, and repeat a few answers
     def is_known(cell: str) -> bool:
         return len(cell) > 1 and (heading_key(cell) in known or is_person_heading(cell))
 

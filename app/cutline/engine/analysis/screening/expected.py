@@ -7,7 +7,7 @@ item then has a nominal response model: P(answer) ∝ exp(intercept + slope × a
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from cutline.engine.analysis.screening.sitting import Sitting, grouped
 from cutline.engine.arrays import Flags, Floats, Ints
@@ -64,10 +64,12 @@ def _commonest(sitting: Sitting) -> tuple[Ints, Flags]:
 def _abilities(sitting: Sitting) -> Floats:
     """Alternating Newton steps on logit(share of the marks) = ability + easiness."""
     ability, easiness = np.zeros(sitting.size), np.zeros(int(sitting.item.max()) + 1)
-    sides = (easiness, sitting.item, DIFFICULTY_PRIOR), (ability, sitting.sheet, ABILITY_PRIOR)
+    sheet, item = sitting.sheet.astype(np.intp), sitting.item.astype(np.intp)  # or each use casts
+    sides = (easiness, item, DIFFICULTY_PRIOR), (ability, sheet, ABILITY_PRIOR)
     for _ in range(ROUNDS):
         for values, index, prior in sides:
-            p = expit(ability[sitting.sheet] + easiness[sitting.item])
+            # The logistic function, with an exponential for each person and item, not each answer.
+            p = 1 / (1 + np.exp(-ability)[sheet] * np.exp(-easiness)[item])
             slope = np.bincount(index, sitting.share - p, len(values)) - values / prior**2
             bend = np.bincount(index, p * (1 - p), len(values)) + 1 / prior**2
             values += np.clip(slope / bend, -1, 1)

@@ -89,4 +89,11 @@ def grouped(labels: Ints) -> list[Ints]:
 
 def robust_deviation(values: Floats) -> float:
     """The median distance from the median, scaled to equal a bell curve's standard deviation."""
-    return 1.4826 * float(np.median(np.abs(values - np.median(values))))
+    return 1.4826 * float(median(np.abs(values - median(values))))
+
+
+def median(values: Floats) -> Floats:
+    """As `np.median`, which takes several times as long on the short arrays of a sitting."""
+    ordered = np.sort(values)
+    middle: Floats = (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+    return middle

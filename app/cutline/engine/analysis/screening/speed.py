@@ -13,6 +13,7 @@ from cutline.engine.analysis.screening.sitting import (
     FEWEST_PEOPLE,
     Sitting,
     grouped,
+    median,
     robust_deviation,
 )
 from cutline.engine.arrays import Flags, Floats, Ints
@@ -137,7 +138,7 @@ def _net_times(sitting: Sitting, known: Flags) -> tuple[Floats, Floats]:
         for number, entries in enumerate(by_item):
             if len(entries):
                 trusted = entries[slower[entries]]
-                usual[number] = np.median(own[trusted if len(trusted) > 2 else entries])
+                usual[number] = median(own[trusted if len(trusted) > 2 else entries])
         net = logs - usual[item]
         totals = np.bincount(sheet, np.minimum(net, LONGEST_PAUSE), sitting.size)
         pace = totals / np.maximum(timed, 1)
