@@ -85,10 +85,6 @@ class Score:
         """Whether it is full marks."""
         return self.marks == self.worth
 
-    @property
-    def partly_right(self) -> bool:
-        return 0 < self.marks < self.worth
-
 
 RIGHT, WRONG = Score(WHOLE, WHOLE), Score(NOTHING, WHOLE)
 

@@ -202,14 +202,6 @@ class PartedItem(BaseItem):
             own[id][answer] = share
         return self._changing(own, lambda asks, wanted: asks.with_shares(wanted))
 
-    def media_html(self) -> Iterator[str]:
-        """All the HTML of its parts, in which to look for pictures and sounds."""
-        for part in self.parts:
-            yield part.html
-            yield from (option.html for option in part.asks.options)
-            listed = part.asks.options or getattr(part.asks, "answers", ())
-            yield from (each.feedback for each in listed if each.feedback)
-
     def label(self, id: str) -> tuple[str, str]:
         """What stands before a part's answer, as HTML and as text."""
         return f"[{id}]", f"[{id}]"
