@@ -45,7 +45,7 @@ def test_from_the_first_administrator_to_an_adaptive_exams_results(site, page, n
     file = {"name": "Sums.csv", "mimeType": "text/csv", "buffer": questions}
     page.get_by_label("File of questions").set_input_files(file)
     follow("Read the file", "Check and import", "button")
-    follow(f"Import {ITEMS} items", "Set a fixed exam with a pass mark", "button")
+    follow(f"Import {ITEMS} questions", "Set a fixed exam with a pass mark", "button")
     bank = page.url
 
     follow("Set a fixed exam", "New fixed exam")

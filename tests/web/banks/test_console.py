@@ -26,7 +26,7 @@ def test_an_upload_is_previewed_mapped_and_imported_once(site, api):
     assert "For example: zwei" in asked.text
     headings, meanings = ["Aufgabe", "Eins", "Zwei", "Richtig"], ["question", "A", "B", "answer"]
     preview = send(staff, f"{asked.url}/columns", heading=headings, meaning=meanings)
-    assert "Import 1 item" in preview.text
+    assert "Import 1 question" in preview.text
     assert "row 3" in preview.text
     assert "&lt;b&gt;Was?" in preview.text
     assert api.get("/banks").json()["data"] == []

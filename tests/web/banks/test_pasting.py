@@ -6,7 +6,7 @@ TYPED = "1. Größter </textarea>?\r\na) Mars\r\n*b) Jupiter"
 def test_pasted_questions_are_previewed_and_imported(site, api):
     staff = site.staff("author")
     preview = send(staff, "/console/banks/new", text=TYPED)
-    assert "Import 1 item" in preview.text and "Größter &lt;/textarea&gt;?" in preview.text
+    assert "Import 1 question" in preview.text and "Größter &lt;/textarea&gt;?" in preview.text
     send(staff, preview.url)
     assert [bank["name"] for bank in api.get("/banks").json()["data"]] == ["Pasted questions"]
 
