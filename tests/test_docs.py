@@ -57,7 +57,18 @@ def test_every_design_key_is_documented():
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in DOCS.glob("*.md") if f"(docs/{page.name})" not in readme] == []
+    pages = [page.relative_to(ROOT).as_posix() for page in DOCS.rglob("*.md")]
+    assert [page for page in pages if f"({page})" not in readme] == []
+
+
+@pytest.mark.parametrize("guide", ["teacher", "language-school", "certification-body"])
+def test_a_guide_is_short_and_uses_the_consoles_words(guide):
+    text = (DOCS / "guides" / f"{guide}.md").read_text()
+    console = " ".join(each.read_text() for each in (ROOT / "templates/console").rglob("*.html"))
+    labels = [" ".join(label.split()) for label in re.findall(r"\*\*(.+?)\*\*", text, re.DOTALL)]
+    words = {part for label in labels for part in label.split(", ")}
+    assert [word for word in words if word.lower() not in console.lower()] == []
+    assert len(text.splitlines()) < 50
 
 
 def test_every_link_leads_to_a_file_and_heading():
