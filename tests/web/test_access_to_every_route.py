@@ -55,7 +55,7 @@ RULES = [
     (r"GET /console/standards/.*/report", STAFF),
     (r"\w+ /console/standards.*", AUTHORS),
     (r"GET /console/exams/.*/reports(/\{report_id\}(/json)?)?", STAFF),
-    (r"\w+ /console/(exams|classes|attempts|banks|calibrations).*", AUTHORS),
+    (r"\w+ /console/(exams|examinees|classes|attempts|banks|calibrations).*", AUTHORS),
 ]
 OPENED_BY_A_SECRET = re.compile(r".*\{(token|open_token|secret)\}.*")
 KEY = "zanzibar"

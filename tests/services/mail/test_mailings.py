@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from sqlalchemy import select
@@ -19,7 +20,7 @@ from cutline.services.exam_admin import archiving, releasing
 from cutline.services.mail import accounts, automatic, visitors
 from cutline.services.mail.automatic import AutomaticMail
 from cutline.services.mailings import sending
-from cutline.services.rosters import people
+from cutline.services.rosters import details, people
 from tests.support.classes import new_class, pupils_of
 from tests.support.databases import on_both_databases
 from tests.support.people import invite, places
@@ -266,3 +267,21 @@ def test_a_staff_invitation_that_is_withdrawn_while_it_waits_is_not_sent(hall):
     hall.db.write(users.change_access, withdrawn.id, "administrator", False, hall.stamp)
     (mail,) = hall.arrived()
     assert hall.db.read(passwords.owner_of_link, mail.path.rpartition("/")[2], hall.now) == kept
+
+
+def test_a_corrected_address_is_mailed_and_a_corrected_list_finds_the_same_person(hall):
+    exam = hall.fixed()
+    invite(hall.db, exam.id, "name,email\nAda King,ada@exmaple.org")
+    hall.send("invitation", exam)
+    hall.arrived()
+    [ada] = places(hall.db, exam.id)
+    correct = partial(hall.db.write, details.correct, stamp=hall.stamp)
+    correct(ada.examinee_id, details.Details(email="ada@example.org"))
+    invite(hall.db, exam.id, "name,email\nAda King,ada@example.org")
+    assert [each.examinee for each in places(hall.db, exam.id)] == ["ada@example.org"]
+    assert hall.send("invitation", exam) == 1
+    [mail] = hall.arrived()
+    assert (mail.recipients, mail.path) == (["ada@example.org"], f"/take/{ada.token}")
+    assert hall.start(exam, "ada@exmaple.org").attempt.token == ada.token
+    hall.db.write(erasure.erase, ada.examinee_id, hall.stamp)
+    assert refused(correct, ada.examinee_id, details.Details(name="Ada")) == "not_on_a_roster"

@@ -8,6 +8,7 @@ from fastapi.routing import iter_route_contexts
 from sqlalchemy import select
 
 from cutline.db.tables import metadata
+from cutline.db.tables.certificates import earlier_names
 from cutline.services.access import passwords, users
 from cutline.services.access.users import NewUser
 from tests.support.answer_sheets import choices, marks, sheet
@@ -224,6 +225,12 @@ def standards(tour):
 
 def results(tour):
     twice, api = tour.twice, tour.api
+    certified = fixed_exam(api, bank_csv(1), cut_scores=[1])
+    api.put(f"/exams/{certified['id']}/certificate-rule", json={"level": "pass"})
+    renamed = sat(api, certified, "learner", True, name="Bo Li")["id"]
+    before = earlier_names.insert().values(attempt_id=renamed, name="Ada King")
+    tour.site.db.write(lambda conn: conn.execute(before))
+    twice(f"/console/attempts/{renamed}", "/certificate/name")
     running = start(api, fixed_exam(api, delivery={"time_limit_minutes": 10}))
     actions = f"/console/attempts/{running['id']}/actions"
     twice(f"{actions}/add-time", "minutes", minutes="5", reason="A fire drill.")
@@ -245,6 +252,7 @@ def results(tour):
     screening = f"/console/exams/{sit_with_a_copier(tour.site.db).id}/results/screening"
     twice(link_to(twice(screening, "since"), r"/flags/\w+"), "note", note="They sat apart.")
     act(api, start(api, typed, "neighbour"), "void", reason="Copied from typist.")
+    twice(f"/console/examinees/{examinee}", "/details", email="typist@example.org")
     twice(f"/console/examinees/{examinee}/erase", "understood", understood="true")
     note = api.get("/erasure-notes").json()["data"][0]["id"]
     twice("/console/examinees/erased/notes", "note", **{f"choice-{note}": "rewrite"})

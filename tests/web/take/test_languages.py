@@ -61,3 +61,9 @@ def test_the_default_level_names_are_translated(api, client, language, cut_score
     exam = fixed_exam(api, cut_scores=cut_scores, delivery={"language": language})
     page = finish(client, client.get(start(api, exam)["url"]))
     assert [each.text_content() for each in tree(page).xpath("//ol/li")] == ladder
+
+
+def test_spanish_addresses_everyone_formally():
+    spanish = (files("cutline") / "locale" / "es.po").read_text("utf-8")
+    familiar = r"\b(?:tus?|tú|obtén|vuelve a|revisa cada|espera un|compruébalo)\b"
+    assert re.findall(familiar, spanish, re.IGNORECASE) == []

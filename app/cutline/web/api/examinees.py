@@ -11,6 +11,7 @@ from cutline.services.erasure.erasure import Erased, EraseExaminee
 from cutline.services.erasure.notes import Note
 from cutline.services.results import examinees
 from cutline.services.results.examinees import ExamineeSummary
+from cutline.services.rosters import details
 from cutline.services.values import Value
 from cutline.web.api.conventions.auth import Manager, Reader
 from cutline.web.api.conventions.errors import refusals
@@ -44,6 +45,21 @@ async def list_examinees(
 async def get_examinee(context: Context, caller: Reader, examinee_id: str) -> ExamineeSummary:
     """Their attempts are at `/attempts?examinee_id=`."""
     return await context.db.read(examinees.get, examinee_id)
+
+
+@router.patch(
+    "/examinees/{examinee_id}",
+    status_code=204,
+    responses=refusals(404, conflicts="not_on_a_roster"),
+)
+async def correct_examinee(
+    context: Context, caller: Manager, examinee_id: str, new: details.Details
+) -> None:
+    """Correct their name or address. Their links and results stay.
+
+    An identifier that was that name or address is corrected with it. The old one still finds them.
+    """
+    await context.db.write(details.correct, examinee_id, new, caller.stamp)
 
 
 @router.get("/examinees/{examinee_id}/notes", responses=refusals(404))

@@ -1,4 +1,4 @@
-"""Find an examinee, see their attempts, erase them."""
+"""Find an examinee, see their attempts, correct or erase them."""
 
 from fastapi import APIRouter, Response
 
@@ -6,8 +6,9 @@ from cutline.services.erasure import notes as erasure_notes
 from cutline.services.erasure.erasure import Erased, EraseExaminee
 from cutline.services.results import examinees, listing
 from cutline.services.results.listing import AttemptFilter
+from cutline.services.rosters import details
 from cutline.web.console.forms import Form, Typed
-from cutline.web.console.visit import Administrator, Viewer, Visit
+from cutline.web.console.visit import Administrator, Author, Viewer, Visit
 from cutline.web.console.waiting import job_of, progress_page, submit
 from cutline.web.jobs import wait_for
 from cutline.wording import counted
@@ -52,9 +53,36 @@ async def erasing(visit: Administrator, job_id: str) -> Response:
 
 @router.get("/{examinee_id}")
 async def examinee_page(visit: Viewer, examinee_id: str, cursor: Typed = "") -> Response:
+    await visit.db.watch(details.state, examinee_id)
+    return await _examinee_page(visit, examinee_id, cursor=cursor)
+
+
+@router.post("/{examinee_id}/details")
+async def correct_details(visit: Author, examinee_id: str) -> Response:
+    await visit.db.watch(details.state, examinee_id)
+    form = await Form.posted(visit.request)
+    with form.collecting_errors():
+        new = form.parse(details.Details, **{k: form[k].strip() or None for k in ("name", "email")})
+        await visit.db.write(details.correct, examinee_id, new, visit.stamp)
+        return visit.redirect(f"/console/examinees/{examinee_id}", "Your changes are saved.")
+    return await _examinee_page(visit, examinee_id, form)
+
+
+async def _examinee_page(
+    visit: Visit, examinee_id: str, form: Form | None = None, cursor: str = ""
+) -> Response:
     examinee = await visit.db.read(examinees.get, examinee_id)
     theirs = await visit.db.read(listing.newest, AttemptFilter(examinee_id=examinee.id), cursor)
-    return visit.page("examinees/examinee.html", examinee=examinee, attempts=theirs, cursor=cursor)
+    form = form or Form.showing({"name": examinee.name, "email": examinee.email})
+    return visit.page(
+        "examinees/examinee.html",
+        status=form.status,
+        examinee=examinee,
+        attempts=theirs,
+        cursor=cursor,
+        form=form,
+        can_correct=await visit.db.read(details.can_correct, examinee_id),
+    )
 
 
 @router.get("/{examinee_id}/erase")
