@@ -34,8 +34,7 @@ _HEADINGS = {
     "rejected": "rejected rejectedanswers",
     "shuffle": "shuffle shuffleanswers shuffleoptions",
     "passage": "passage stimulus passagetext readingpassage",
-    "media": "media image picture audio imagefile audiofile sound soundfile recording video "
-    "videofile",
+    "media": "media image picture audio imagefile audiofile soundfile video videofile",
     "alt": "alt alttext imagealt imagedescription",
     "feedback": "feedback generalfeedback explanation rationale",
     "topic": "topic category contentarea subject group",
