@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from cutline.engine import parse_design
+from cutline.services.corrections.key_correction import CorrectKey
 from cutline.services.monitoring.watch import describing, watching
 from cutline.services.monitoring.watch.reading import Timed
 from cutline.services.monitoring.watch.watching import WatchBank
@@ -47,6 +48,15 @@ def test_a_leaked_question_is_flagged_by_itself_charted_and_retired_in_one_step(
     assert db.read(watching.warnings, bank_id) == []
     found = db.read(watching.up_to_date, bank_id, hall.now)
     assert [each.id for each in db.read(watching.still_giving, bank_id, found)] == [exam.id]
+
+
+def test_rescoring_does_not_turn_old_attempts_into_new_ones(hall, db):
+    exam = hall.fixed(BANK)
+    hall.wait(days=-1)  # before the calibration
+    sit(hall, exam, 0, np.random.default_rng(1))
+    hall.wait(days=2)
+    hall.do(CorrectKey(exam_id=exam.id, item="Q2", key=["B"], reason="Wrong.", preview=False))
+    assert db.read(watching.up_to_date, exam.bank_id, hall.now).attempts == 0
 
 
 def test_exposure_over_the_cap_is_found_among_the_attempts_at_the_current_version():

@@ -98,6 +98,9 @@ def test_higher_levels_keep_their_marks(hall, exam, study):
     used = study.use(graded)
     assert needed(hall, used) == (4, 6)
     assert "The lowest was set" in used.cut_source and "No study set the higher" in used.cut_source
+    crowded = hall.publish_again(used, cut_scores=["30%", "60%"])
+    with refusing("standard_does_not_apply", "at 4 marks, and the exam's next level starts at 4"):
+        study.use(crowded)
 
 
 def test_a_corrected_key_keeps_the_citation_and_a_corrected_worth_ends_it(hall, exam, study):

@@ -20,7 +20,8 @@ def test_staff_see_a_flag_and_its_examinee_never_does(site, api):
     results = f"/console/exams/{exam.id}/results"
     for path in (results, f"{results}/screening", f"/console/attempts/{attempt}"):
         assert flag["why"] in staff.get(path).text
-    assert "3 flagged" in staff.get("/console").text
+    for path in ("/console", f"/console/exams/{exam.id}"):
+        assert "3 flagged" in staff.get(path).text
 
     assert api.post(f"/flags/{flag['id']}/clear", json={"note": " "}).status_code == 422
     assert ok(api.post(f"/flags/{flag['id']}/clear", json={"note": "Sat apart."}))["cleared_at"]

@@ -1,12 +1,13 @@
 """Publish an exam with the pass mark that a study gives its questions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import ConfigDict, Field
 
+from cutline.engine.calibration.cut_scores import FullMarks, totals_needed
 from cutline.errors import InvalidInput
-from cutline.marks import exact
+from cutline.marks import exact, written
 from cutline.services.banks import banks, calibrations
 from cutline.services.banks.item_versions import ItemVersion
 from cutline.services.exam_admin import publishing
@@ -18,7 +19,7 @@ from cutline.services.exams.delivery import Delivery
 from cutline.services.exams.exams import Exam
 from cutline.services.exams.kinds.fixed import Fixed
 from cutline.services.standards import citing
-from cutline.services.standards.citing import DoesNotApply, Standard, Test
+from cutline.services.standards.citing import DoesNotApply, Mark, Standard, Test
 from cutline.services.values import Name, Value
 from cutline.services.work.jobs import JobRequest
 from cutline.services.work.run import Run
@@ -89,7 +90,7 @@ def _fixed(
     form = drafting.draft_fixed(request.model_copy(update=unmarked), versions).blueprint.form
     assert isinstance(form, Fixed)
     mark = standard.mark_on(Test.of_fixed(form), versions)
-    return {"cut_scores": (mark.cut_score, *request.cut_scores[1:])}
+    return {"cut_scores": _below(request.cut_scores[1:], mark)}
 
 
 def _adaptive(
@@ -115,4 +116,16 @@ def _adaptive(
     if design and design.ability.cuts:
         ability = design.ability.model_copy(update={"cuts": None})
         design = design.model_copy(update={"ability": ability})
-    return {"cut_scores": (mark.cut_score, *higher), "design": design}
+    return {"cut_scores": _below(higher, mark), "design": design}
+
+
+def _below(higher: Sequence[str | float], mark: Mark) -> tuple[str | float, ...]:
+    """The study's mark, and then the exam's own higher ones."""
+    if higher and mark.tick:
+        following = totals_needed(higher[:1], FullMarks(mark.found.out_of, mark.tick))[0]
+        if following <= mark.needed:
+            raise DoesNotApply(
+                f"It sets only the lowest one, at {written(mark.needed)} marks, and the exam's "
+                f"next level starts at {written(following)}. Raise that in a new version first."
+            )
+    return (mark.cut_score, *higher)

@@ -1,4 +1,7 @@
-"""A bank's closed attempts, with their marks and times."""
+"""A bank's closed attempts, with their marks and times.
+
+They are dated by their start, because rescoring and settling move an attempt's end.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -42,21 +45,21 @@ def watched_calibration(conn: Connection, bank_id: str) -> Row | None:
 
 
 def count_since(conn: Connection, bank_id: str, since: datetime) -> int:
-    query = select(func.count()).where(_closed(bank_id), attempts.c.closed_at >= since)
+    query = select(func.count()).where(_closed(bank_id), attempts.c.started_at >= since)
     return conn.execute(query).scalar_one()
 
 
 def latest_since(conn: Connection, bank_id: str, since: datetime, most: int) -> Sequence[Row]:
     """Oldest first."""
-    return _rows(conn, _closed(bank_id) & (attempts.c.closed_at >= since), most, latest=True)[::-1]
+    return _rows(conn, _closed(bank_id) & (attempts.c.started_at >= since), most, latest=True)[::-1]
 
 
 def first_since(conn: Connection, bank_id: str, since: datetime, most: int) -> Sequence[Row]:
-    return _rows(conn, _closed(bank_id) & (attempts.c.closed_at >= since), most, latest=False)
+    return _rows(conn, _closed(bank_id) & (attempts.c.started_at >= since), most, latest=False)
 
 
 def latest_before(conn: Connection, bank_id: str, moment: datetime, most: int) -> Sequence[Row]:
-    return _rows(conn, _closed(bank_id) & (attempts.c.closed_at < moment), most, latest=True)
+    return _rows(conn, _closed(bank_id) & (attempts.c.started_at < moment), most, latest=True)
 
 
 def read(db: Reads, rows: Sequence[Row], keys: Mapping[str, str]) -> list[Timed]:
@@ -106,9 +109,9 @@ def _closed(bank_id: str) -> ColumnElement[bool]:
 
 
 def _rows(conn: Connection, which: ColumnElement[bool], most: int, latest: bool) -> Sequence[Row]:
-    order = (column.desc() if latest else column for column in attempts.c["closed_at", "id"])
+    order = (column.desc() if latest else column for column in attempts.c["started_at", "id"])
     query = (
-        select(*attempts.c["id", "version_id", "answered", "deadline", "closed_at"])
+        select(*attempts.c["id", "version_id", "answered", "deadline", "started_at", "closed_at"])
         .add_columns(*attempts.c["navigation", "bookmarks"], examinees.c.group_name)
         .join_from(attempts, enrolments)
         .join(examinees)

@@ -178,7 +178,7 @@ def _compared(run: Run, bank_id: str, made: Row, start: BankWatch) -> BankWatch:
     overlap = sum(each.sheet.attempt.id in compared for each in cohort)
     watched = watch(calibration, responses, (before, seconds[overlap:]))
     zone = ZoneInfo(run.db.read(usual_zone))
-    days = [each.sheet.attempt.closed_at.astimezone(zone).date() for each in cohort]
+    days = [each.sheet.attempt.started_at.astimezone(zone).date() for each in cohort]
     evidence = describing.Evidence(watched, days, seconds, before)
     changed = [
         evidence.item(column, names[column], held[names[column]].marking_id)
