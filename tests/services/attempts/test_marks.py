@@ -132,6 +132,7 @@ def test_the_check_for_guessers_weighs_the_items(hall):
     form = hall.db.read(exam_versions.load, exam.version_id).blueprint.form
     assert pass_rate(form, {f"Q{n}": 1 / 3 for n in range(1, 11)}) == pytest.approx(1 / 3, abs=0.01)
     assert any("guesses at random reaches the pass mark 3" in each for each in exam.warnings)
+    assert not any("at random" in each and "shuffle" in each for each in exam.warnings)
 
 
 def test_a_pass_mark_that_ticking_every_option_reaches_is_refused(hall):

@@ -9,6 +9,7 @@ from cutline.engine.design.keys import unsupported
 from cutline.engine.explanations import full_test
 from cutline.engine.model.calibration import Calibration
 from cutline.engine.model.testlets import mutual_enemies, places_by_testlet
+from cutline.engine.simulation.guessing import AT_RANDOM
 from cutline.engine.simulation.leaks import Leaks
 from cutline.engine.simulation.preflight import WORRYING_PASS_RATE
 from cutline.errors import InvalidInput
@@ -215,7 +216,7 @@ def guessers(items: list[Item]) -> dict[str, dict[str, float]] | None:
         return None
     at_random = {item.name: item.guess_chance() for item in items}
     habits = {
-        "guesses at random": at_random,
+        AT_RANDOM: at_random,
         "always picks the first option": {item.name: item.first_option_chance() for item in items},
     }
     ticking = {item.name: share for item in items if (share := item.tick_all_share())}
@@ -231,7 +232,7 @@ def _check_guessers(items: list[Item], form: Fixed) -> list[str]:
             rate = max(rate, early_pass_rate(form, chances))
         message = (
             f"Someone who {habit} reaches the pass mark {rate:.0%} of the time. Raise the mark, "
-            "give more questions, or shuffle their options."
+            + ("or give more questions." if habit == AT_RANDOM else "or shuffle the options.")
         )
         if rate > 0.5 and form.length >= SHORTEST_GUARDED and len(form.totals) == 1:
             raise InvalidInput(message, code="guessable_design")
