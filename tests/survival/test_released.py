@@ -4,11 +4,11 @@ import gzip
 import json
 import sqlite3
 from contextlib import closing
-from datetime import datetime
-from pathlib import Path
+from datetime import UTC, datetime
 
 import pytest
 from sqlalchemy import text
+from standardwebhooks import Webhook
 
 from cutline.clock import utc_now
 from cutline.db.backup import restore_backup
@@ -16,12 +16,17 @@ from cutline.db.database import connect
 from cutline.db.schema import migrate
 from cutline.services.banks import calibrations
 from cutline.services.exams import exams
+from cutline.services.work import jobs
 from tests.support.databases import on_both_databases
 from tests.support.exams import put_step
+from tests.support.launches import LOOPBACK
+from tests.support.mail import mail_server
+from tests.support.receivers import receiving
 from tests.support.results import assert_verifies, ok
 from tests.support.site import Clock, running_site
 from tests.support.sitting import Hall
-from tests.survival.released.make import EXAMPLES, MODELS
+from tests.support.tools import wait_until
+from tests.survival.released.make import HERE, empty_tables, read, sheets_for
 
 RELEASED_DEFAULTS = """
 levels_from = "model"
@@ -30,13 +35,21 @@ stopping.rule = "risk"
 """
 
 
-@pytest.fixture(params=["0.1.0"])
+RELEASES = sorted(path.parent for path in HERE.glob("*/expected.json.gz"))
+FIRST = HERE / "0.1.0"
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
 def release(request):
-    return Path(__file__).parent / "released" / request.param
+    return request.param
 
 
 @pytest.fixture
 def expected(release):
+    return expected_of(release)
+
+
+def expected_of(release):
     return json.loads(gzip.decompress((release / "expected.json.gz").read_bytes()))
 
 
@@ -56,17 +69,65 @@ def assert_holds(found, wanted, place=""):
 
 def assert_whole(url, expected):
     then = Clock(datetime.fromisoformat(expected["at"]) - utc_now())
-    with running_site(url, then) as site:
+    # The first release's receivers are still turned on, and must not be called.
+    has_waiting = "webhook" in expected
+    trusted = {"trusted_networks": LOOPBACK} if has_waiting else {}
+    with mail_server() as inbox, running_site(url, then, **inbox.settings(), **trusted) as site:
         api = site.api()
         for path, reply in expected["replies"].items():
-            assert_holds(ok(api.get(path, params={"limit": 500})), reply, path)
+            assert_holds(ok(read(api, path)), reply, path)
         for attempt_id in expected["running"]:
             attempt = ok(api.get(f"/attempts/{attempt_id}"))
             while attempt["step"]:
                 blanks = {item["item"]: None for item in attempt["step"]["items"]}
                 attempt = ok(put_step(api, attempt, answers=blanks))
             assert attempt["result"]["level"] == "fail"
+        if has_waiting:
+            assert_work_goes_on(site, api, expected)
+            assert_messages_arrive(site, api, inbox, expected)
         assert assert_verifies(site).verified > 50
+
+
+def assert_work_goes_on(site, api, expected):
+    paper = ok(api.post(f"/attempts/{expected['mid_paper']}/submit"))["result"]
+    assert (paper["level"], paper["score"], paper["out_of"]) == ("pass", 3, 4)
+    valid, *_ = numbers = expected["certificates"]
+    statuses = [ok(api.get(f"/certificates/{number}"))["status"] for number in numbers]
+    assert statuses == ["valid", "void", "erased"]
+    assert "Candidate Valid" in site.client().get(f"/certificates/{valid}").text
+    wait_until(lambda: site.db.read(jobs.get, expected["queued_job"]).status == "done")
+
+
+def assert_messages_arrive(site, api, inbox, expected):
+    """Those that were waiting, and those of a result that was held."""
+    webhook = expected["webhook"]
+    with receiving() as receiver:
+        ok(api.put(f"/webhooks/{webhook['id']}", json={"name": "Records", "url": receiver.url}))
+        ok(api.post(f"/exams/{expected['held_exam']}/release"))
+        site.clock.advance(minutes=1)  # past any pause or lease
+        wait_until(lambda: len(receiver.calls) >= 2 and len(inbox.mail) >= 3)
+    told = sorted((call.json["type"], call.json["data"]["examinee"]) for call in receiver.calls)
+    assert told == [("attempt.finished", "announced"), ("attempt.released", "pupil-1")]
+    first = receiver.calls[0]
+    sent_at = datetime.fromtimestamp(int(first.headers["webhook-timestamp"]), UTC)
+    signed = Webhook(webhook["secret"]).sign(
+        first.headers["webhook-id"], sent_at, first.body.decode()
+    )
+    assert first.headers["webhook-signature"] == signed
+    assert sorted(each.recipients[0][:7] for each in inbox.mail) == [
+        "pupil-1",
+        "pupil-1",
+        "pupil-2",
+    ]
+    assert all(site.client().get(each.path).status_code == 200 for each in inbox.mail)
+
+
+@pytest.mark.parametrize(
+    "later", [each for each in RELEASES if each != FIRST], ids=lambda p: p.name
+)
+def test_each_fixture_since_the_first_has_rows_in_every_table(later, tmp_path):
+    with released_database(later, tmp_path), closing(sqlite3.connect(tmp_path / "old.db")) as conn:
+        assert empty_tables(conn) == []
 
 
 def test_its_database_opens_whole(release, expected, tmp_path):
@@ -83,11 +144,11 @@ def released_database(release, tmp_path, *statements):
     return connect(f"sqlite:///{tmp_path}/old.db")
 
 
-def test_a_version_keeps_its_rule_and_the_next_one_has_todays_defaults(release, tmp_path):
+def test_a_version_keeps_its_rule_and_the_next_one_has_todays_defaults(tmp_path):
     def rule(exam):
         return exam.design.levels_from, exam.design.loss.balance, exam.design.stopping.rule
 
-    with released_database(release, tmp_path) as db:
+    with released_database(FIRST, tmp_path) as db:
         db.write(migrate)
         piloted = text("SELECT id FROM exams WHERE title = 'اختبار'")
         exam = db.read(exams.get, db.read(lambda conn: conn.scalar(piloted)))
@@ -97,9 +158,9 @@ def test_a_version_keeps_its_rule_and_the_next_one_has_todays_defaults(release, 
     assert "39 right out of 60" in again.full_test
 
 
-def test_a_total_that_new_cut_scores_had_replaced_is_forgotten(release, tmp_path):
+def test_a_total_that_new_cut_scores_had_replaced_is_forgotten(tmp_path):
     recut = "UPDATE calibrations SET cut_source = 'the ability that matches a total of 45'"
-    with released_database(release, tmp_path, recut) as db:
+    with released_database(FIRST, tmp_path, recut) as db:
         db.write(migrate)
         pooled = text("SELECT id FROM calibrations WHERE method = 'pooled'")
         stored = db.read(calibrations.load, db.read(lambda conn: conn.scalar(pooled)))
@@ -113,12 +174,14 @@ def test_its_backup_restores_whole(release, expected, database_url):
     assert_whole(database_url, expected)
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_its_calibration_files_give_the_same_levels(release, expected, model, cutline, tmp_path):
+@pytest.mark.parametrize(
+    "file", sorted(HERE.glob("*/*.json")), ids=lambda file: f"{file.parent.name}-{file.stem}"
+)
+def test_its_calibration_files_give_the_same_levels(file, cutline, tmp_path):
     design = tmp_path / "design.toml"
-    design.write_text(RELEASED_DEFAULTS)
-    sheets = (EXAMPLES / "answers.csv", "--items", EXAMPLES / "questions.csv")
-    scored = cutline("score", release / f"{model}.json", *sheets, "--design", design, "--json")
-    found = json.loads(scored.stdout)
-    assert "less likely than another" in found["warnings"].pop(0)  # as balanced loss now says
-    assert_holds(found, expected[model])
+    design.write_text(RELEASED_DEFAULTS if file.parent == FIRST else "")
+    sheets = sheets_for(file.stem, file.parent)
+    found = json.loads(cutline("score", file, *sheets, "--design", design, "--json").stdout)
+    if file.parent == FIRST:
+        assert "less likely than another" in found["warnings"].pop(0)  # as balanced loss now says
+    assert_holds(found, expected_of(file.parent)[file.stem])
