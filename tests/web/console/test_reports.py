@@ -29,3 +29,8 @@ def test_a_report_is_made_read_and_deleted(site, api):
     assert again["versions"] == same["versions"]
     assert api.delete(f"{here}/{kept['id']}").status_code == 204
     assert refusal(api.get(f"{here}/{kept['id']}"))[0] == 404
+    assert "of those should be looked at" in page.text
+
+    few = sat_by(hall, hall.fixed(bank_of(8)), sheets[25:34] * 1)
+    here = f"/exams/{few.id}/reports"
+    assert "too little to say which should be looked at" in asked().text
