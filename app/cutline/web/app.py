@@ -19,7 +19,8 @@ from cutline.interpreter import tune_interpreter
 from cutline.paths import STATIC
 from cutline.services.exams import versions
 from cutline.settings import Settings, read_settings
-from cutline.web.api import attempts, operations
+from cutline.web.api import operations
+from cutline.web.api.attempts import attempts
 from cutline.web.api.conventions.description import add_description
 from cutline.web.api.conventions.idempotency import KeepReplies
 from cutline.web.api.integrations.webhooks import outgoing

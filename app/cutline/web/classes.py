@@ -9,7 +9,7 @@ from cutline.db.database import Database, ThreadReads
 from cutline.formats.io.write_table import csv_chunks
 from cutline.services.classes import classes, grid, questions
 from cutline.services.classes.questions import HardQuestion
-from cutline.web.downloads import download
+from cutline.web.files.downloads import download
 
 
 async def grid_file(

@@ -16,7 +16,7 @@ from cutline.services.work import jobs, uploads
 from cutline.services.work.run import MadeFile
 from cutline.web import calls
 from cutline.web.context import Runtime
-from cutline.web.downloads import download
+from cutline.web.files.downloads import download
 
 Result = TypeVar("Result", bound=BaseModel)
 

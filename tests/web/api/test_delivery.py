@@ -75,7 +75,7 @@ def test_the_attempt_limit_holds_until_one_person_is_given_another(api):
 @on_both_databases
 def test_uploading_a_roster_again_updates_people_and_keeps_their_links(api, monkeypatch):
     monkeypatch.setattr("cutline.services.rosters.rosters.BATCH", 12)
-    monkeypatch.setattr("cutline.web.links.ROWS_A_READ", 12)
+    monkeypatch.setattr("cutline.web.files.links.ROWS_A_READ", 12)
     exam = fixed_exam(api)
     roster = "id,name,group\n" + "\n".join(f"s{n},Student {n},A" for n in range(30))
     assert created(upload_roster(api, exam, roster)) == {"added": 30, "known": 0}

@@ -2,24 +2,14 @@
 
 from fastapi import APIRouter
 
-from cutline.web.api import (
-    access,
-    banks,
-    calibrations,
-    designs,
-    examinees,
-    exams,
-    items,
-    people,
-    plays,
-    reports,
-    results,
-    reviews,
-    standards,
-)
+from cutline.web.api import access
+from cutline.web.api.attempts import plays
+from cutline.web.api.banks import banks, calibrations, items, standards
 from cutline.web.api.classes import classes, pupils
+from cutline.web.api.exams import designs, exams, people
 from cutline.web.api.integrations import mail, outbox, platforms, webhooks
 from cutline.web.api.organisation import backups, certificates, look
+from cutline.web.api.results import examinees, reports, results, reviews
 
 PREFIX = "/api/v1"
 

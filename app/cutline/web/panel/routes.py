@@ -11,7 +11,7 @@ from cutline.errors import InvalidInput, NotFound
 from cutline.services.standards import rating
 from cutline.services.standards.rating import RoundClosed
 from cutline.web.context import Context
-from cutline.web.media import media_response
+from cutline.web.files.media import media_response
 from cutline.web.panel import sheets
 from cutline.web.rendering.pages import page
 

@@ -6,8 +6,8 @@ from fastapi.responses import HTMLResponse
 from cutline.errors import NotFound, TooManyRequests
 from cutline.services.attempts import store
 from cutline.services.certificates import issuing, standing
-from cutline.web import certificates
 from cutline.web.context import runtime_of
+from cutline.web.files import certificates
 from cutline.web.rendering.languages import best_language, render
 from cutline.web.runtime.throttle import address_of
 from cutline.web.take.routing import ExamineeRoute

@@ -8,7 +8,7 @@ from cutline.services.attempts import store
 from cutline.services.attempts.listening import plays
 from cutline.services.attempts.listening.plays import Listener, Playing, Progress
 from cutline.web.context import runtime_of
-from cutline.web.media import media_response
+from cutline.web.files.media import media_response
 from cutline.web.rendering.languages import render
 from cutline.web.take.routing import ExamineeRoute
 

@@ -16,10 +16,10 @@ from cutline.services.values import Value
 from cutline.web.api.conventions.auth import AnyCaller, Manager, Reader
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
-from cutline.web.api.people import Search
+from cutline.web.api.exams.people import Search
 from cutline.web.classes import grid_file, hardest_questions
 from cutline.web.context import Context
-from cutline.web.downloads import described
+from cutline.web.files.downloads import described
 from cutline.web.jobs import run_job
 
 router = APIRouter(prefix="/classes", tags=["Classes"])

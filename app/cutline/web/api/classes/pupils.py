@@ -12,7 +12,7 @@ from cutline.services.rosters.rosters import Invited
 from cutline.web.api.conventions.auth import AnyCaller, Caller, Deliverer, Manager, Reader
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
-from cutline.web.api.people import (
+from cutline.web.api.exams.people import (
     INVITING,
     NewPeople,
     RosterFlags,
@@ -21,9 +21,9 @@ from cutline.web.api.people import (
     send_roster,
 )
 from cutline.web.context import Context, pupil_url
-from cutline.web.downloads import described
+from cutline.web.files.downloads import described
+from cutline.web.files.links import SheetFormat, class_links_file
 from cutline.web.jobs import LARGEST_UPLOAD
-from cutline.web.links import SheetFormat, class_links_file
 
 router = APIRouter(prefix="/classes/{class_id}", tags=["Classes"])
 

@@ -13,13 +13,13 @@ from cutline.services.certificates.issuing import NewCertificateRule
 from cutline.services.certificates.rules import CertificateRule
 from cutline.services.certificates.standing import Certificate, PublicCertificate
 from cutline.services.values import Value
-from cutline.web import certificates
 from cutline.web.api.conventions.auth import AnyCaller, Manager, Reader
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
 from cutline.web.context import Context
-from cutline.web.downloads import described
-from cutline.web.links import SheetFormat
+from cutline.web.files import certificates
+from cutline.web.files.downloads import described
+from cutline.web.files.links import SheetFormat
 
 router = APIRouter(tags=["Certificates"])
 

@@ -14,7 +14,7 @@ from cutline.services.banks import attachments, media
 from cutline.services.banks.attachments import KINDS, Attachment
 from cutline.web.console.forms import Form
 from cutline.web.context import Runtime
-from cutline.web.media import store_media
+from cutline.web.files.media import store_media
 
 _FILE_FIELD = re.compile(r"(?:file|media|description|remove)_([1-9][0-9]{0,2})")
 _STORED = re.compile(rf"({'|'.join(KINDS)})/([0-9a-f]{{64}})")

@@ -18,8 +18,8 @@ from cutline.services.values import checked
 from cutline.web.console.banks import item_files, item_form
 from cutline.web.console.forms import Form
 from cutline.web.console.visit import Author, Visit
+from cutline.web.files.media import media_response
 from cutline.web.jobs import LARGEST_UPLOAD
-from cutline.web.media import media_response
 from cutline.web.rendering.pages import BANK_MEDIA
 from cutline.web.rendering.preview import preview_page
 

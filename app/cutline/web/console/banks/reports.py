@@ -13,7 +13,7 @@ from cutline.services.calibrating import next_steps
 from cutline.services.calibrating.calibrating import file_as_read
 from cutline.services.exams.pass_marks import who_passes
 from cutline.web.console.visit import Author, Visit
-from cutline.web.downloads import download
+from cutline.web.files.downloads import download
 from cutline.web.rendering.pages import BANK_MEDIA
 
 router = APIRouter(prefix="/calibrations/{calibration_id}")

@@ -13,7 +13,7 @@ from cutline.services.work.jobs import Job
 from cutline.web.console.forms import Form
 from cutline.web.console.visit import Author, Visit
 from cutline.web.console.waiting import job_of, progress_page, submit
-from cutline.web.downloads import download
+from cutline.web.files.downloads import download
 from cutline.web.jobs import LARGEST_UPLOAD, store_upload
 
 router = APIRouter(prefix="/banks")

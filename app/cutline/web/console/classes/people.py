@@ -11,8 +11,8 @@ from cutline.web.console.forms import Form
 from cutline.web.console.rosters import SLIPS_A_PAGE, RosterPages, links_are_local
 from cutline.web.console.visit import Author, Viewer, Visit
 from cutline.web.context import pupil_url
+from cutline.web.files.links import SheetFormat, class_links_file
 from cutline.web.jobs import LARGEST_UPLOAD
-from cutline.web.links import SheetFormat, class_links_file
 
 router = APIRouter(prefix="/classes/{class_id}")
 

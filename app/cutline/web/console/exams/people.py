@@ -13,7 +13,7 @@ from cutline.web.console.forms import Form
 from cutline.web.console.rosters import links_are_local
 from cutline.web.console.visit import Author, Viewer, Visit
 from cutline.web.context import attempt_url, site_url
-from cutline.web.links import SheetFormat, links_file
+from cutline.web.files.links import SheetFormat, links_file
 
 router = APIRouter(prefix="/exams/{exam_id}")
 

@@ -14,7 +14,7 @@ from cutline.web.attempts import up_to_date
 from cutline.web.console.forms import Form
 from cutline.web.console.results.certificates import about_attempt
 from cutline.web.console.visit import Author, Viewer, Visit
-from cutline.web.media import media_response
+from cutline.web.files.media import media_response
 
 router = APIRouter(prefix="/attempts/{attempt_id}")
 

@@ -11,11 +11,11 @@ from cutline.services.attempts import store
 from cutline.services.certificates import issuing, rules, standing
 from cutline.services.certificates.issuing import NewCertificateRule
 from cutline.services.exams import exams
-from cutline.web import certificates
 from cutline.web.console.forms import Form, Typed
 from cutline.web.console.rosters import links_are_local
 from cutline.web.console.visit import Author, Viewer, Visit
-from cutline.web.links import SheetFormat
+from cutline.web.files import certificates
+from cutline.web.files.links import SheetFormat
 
 SHEETS_A_PAGE = 200
 

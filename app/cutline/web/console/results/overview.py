@@ -16,7 +16,7 @@ from cutline.services.results.in_bulk import exports
 from cutline.services.results.listing import AttemptFilter
 from cutline.web.console.forms import Typed
 from cutline.web.console.visit import Viewer
-from cutline.web.exports import export_response
+from cutline.web.files.exports import export_response
 from cutline.web.marks import QUICK_CHECK, check_marks
 
 router = APIRouter(prefix="/exams/{exam_id}/results")

@@ -9,7 +9,7 @@ from cutline.services.reporting.making import MadeReport, MakeReport
 from cutline.web.console import waiting
 from cutline.web.console.forms import Form, Typed
 from cutline.web.console.visit import Author, Viewer, Visit
-from cutline.web.downloads import download
+from cutline.web.files.downloads import download
 
 router = APIRouter(prefix="/exams/{exam_id}/reports")
 

@@ -5,7 +5,7 @@ from fastapi.responses import StreamingResponse
 from cutline.db.database import Database, ThreadReads
 from cutline.services.results.in_bulk import exports
 from cutline.services.results.listing import AttemptFilter
-from cutline.web.downloads import download
+from cutline.web.files.downloads import download
 
 
 async def export_response(

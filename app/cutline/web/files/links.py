@@ -14,7 +14,7 @@ from cutline.services.classes import classes, pupils
 from cutline.services.exams import exams
 from cutline.services.rosters import people
 from cutline.web.context import attempt_url, pupil_url, runtime_of
-from cutline.web.downloads import download
+from cutline.web.files.downloads import download
 
 T = TypeVar("T")
 SheetFormat = Literal["csv", "xlsx"]

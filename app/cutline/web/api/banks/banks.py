@@ -22,7 +22,7 @@ from cutline.web.api.conventions.auth import Caller, Manager
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
 from cutline.web.context import Context, Runtime
-from cutline.web.downloads import described, download
+from cutline.web.files.downloads import described, download
 from cutline.web.jobs import LARGEST_UPLOAD, run_job, send_file, store_upload
 
 router = APIRouter(tags=["Banks"])

@@ -21,8 +21,8 @@ from cutline.web.api.conventions.auth import Manager
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
 from cutline.web.context import Context
+from cutline.web.files.media import media_response, store_media
 from cutline.web.jobs import LARGEST_UPLOAD, run_job
-from cutline.web.media import media_response, store_media
 
 router = APIRouter(tags=["Items"])
 

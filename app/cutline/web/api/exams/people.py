@@ -26,9 +26,9 @@ from cutline.web.api.conventions.auth import AnyCaller, Caller, Deliverer, Manag
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
 from cutline.web.context import Context, Runtime, attempt_url, runtime_of
-from cutline.web.downloads import MEDIA_TYPES
+from cutline.web.files.downloads import MEDIA_TYPES
+from cutline.web.files.links import SheetFormat, links_file
 from cutline.web.jobs import LARGEST_UPLOAD, run_job, store_upload
-from cutline.web.links import SheetFormat, links_file
 
 router = APIRouter(prefix="/exams/{exam_id}", tags=["People"])
 

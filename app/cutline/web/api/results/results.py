@@ -29,8 +29,8 @@ from cutline.web.api.conventions.auth import Reader
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import LARGEST_PAGE, Listing
 from cutline.web.context import Context
-from cutline.web.downloads import MEDIA_TYPES
-from cutline.web.exports import export_response
+from cutline.web.files.downloads import MEDIA_TYPES
+from cutline.web.files.exports import export_response
 from cutline.web.marks import QUICK_CHECK, check_marks
 
 router = APIRouter(tags=["Results"])

@@ -19,8 +19,8 @@ from cutline.services.certificates import issuing, standing
 from cutline.services.certificates.standing import Certificate
 from cutline.services.exams import exams
 from cutline.web.context import Runtime, runtime_of, site_url
-from cutline.web.downloads import download
-from cutline.web.links import SheetFormat
+from cutline.web.files.downloads import download
+from cutline.web.files.links import SheetFormat
 from cutline.web.rendering.languages import SOURCE_LANGUAGE, render
 
 _COLUMNS = (

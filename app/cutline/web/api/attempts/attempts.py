@@ -23,7 +23,7 @@ from cutline.services.attempts.free import revising
 from cutline.services.attempts.model import Launch
 from cutline.services.attempts.replies import Answers, Scores
 from cutline.services.values import Name
-from cutline.web.api.attempt_replies import (
+from cutline.web.api.attempts.replies import (
     AttemptReply,
     FreeStepReply,
     attempt_reply,

@@ -24,7 +24,7 @@ from cutline.services.exams.exams import Exam, PublishedVersion
 from cutline.services.results import holding
 from cutline.services.results.holding import Holding
 from cutline.services.values import Value
-from cutline.web.api.attempt_replies import AttemptReply, attempt_reply
+from cutline.web.api.attempts.replies import AttemptReply, attempt_reply
 from cutline.web.api.conventions.auth import AnyCaller, Deliverer, Manager
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging

@@ -1,0 +1,1 @@
+"""Routes that sit an attempt."""

@@ -1,0 +1,1 @@
+"""Routes for banks, their items, their calibrations and their standards."""

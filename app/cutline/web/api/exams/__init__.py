@@ -1,0 +1,1 @@
+"""Routes that design and publish exams, and say who may sit them."""

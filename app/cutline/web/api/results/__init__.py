@@ -1,0 +1,1 @@
+"""Routes that read results and act on them."""

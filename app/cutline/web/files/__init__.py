@@ -1,0 +1,1 @@
+"""Files that the API, the console and examinees' pages all send."""
