@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import Annotated
 from urllib.parse import urlsplit
 
 import segno
-from fastapi import Response
+from fastapi import APIRouter, Depends, Response
 
 from cutline.errors import NotFound
 from cutline.services.rosters.rosters import Choices, RosterOutcome, RosterRequest
@@ -15,7 +16,7 @@ from cutline.web.console.forms import Form
 from cutline.web.console.visit import Visit
 from cutline.web.console.waiting import job_of, progress_page, submit
 from cutline.web.context import site_url
-from cutline.web.jobs import store_upload
+from cutline.web.jobs import LARGEST_UPLOAD, store_upload
 from cutline.wording import counted
 
 SLIPS_A_PAGE = 500
@@ -118,6 +119,25 @@ class RosterPages:
             found=outcome.preview,
             stale=outcome.stale,
         )
+
+
+def adding_routes(pages_of: Callable[..., Awaitable[RosterPages]]) -> APIRouter:
+    """`pages_of` is a dependency, which also says who may add people."""
+    router, their_pages = APIRouter(), Depends(pages_of)
+
+    @router.post("/people", max_body_size=LARGEST_UPLOAD)
+    async def add(pages: Annotated[RosterPages, their_pages]) -> Response:
+        return await pages.send()
+
+    @router.get("/inviting/{job_id}")
+    async def follow(pages: Annotated[RosterPages, their_pages], job_id: str) -> Response:
+        return await pages.follow(job_id)
+
+    @router.post("/inviting/{job_id}")
+    async def confirm(pages: Annotated[RosterPages, their_pages], job_id: str) -> Response:
+        return await pages.confirm(job_id)
+
+    return router
 
 
 def links_are_local(visit: Visit) -> bool:

@@ -2,28 +2,21 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Form, Query, Request, Response
+from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import Field
 
 from cutline.services.classes import grid, pupils
 from cutline.services.classes.grid import PastResult
 from cutline.services.classes.pupils import AddPupils, ExtraTime, LinkedPupil, Pupil
-from cutline.services.rosters.rosters import Invited
+from cutline.services.rosters.rosters import RosterRequest
 from cutline.web.api.conventions.auth import AnyCaller, Caller, Deliverer, Manager, Reader
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
-from cutline.web.api.exams.people import (
-    INVITING,
-    NewPeople,
-    RosterFlags,
-    RosterForm,
-    Search,
-    send_roster,
-)
+from cutline.web.api.exams.people import Search
+from cutline.web.api.rosters import take_files, take_lists
 from cutline.web.context import Context, pupil_url
 from cutline.web.files.downloads import described
 from cutline.web.files.links import SheetFormat, class_links_file
-from cutline.web.jobs import LARGEST_UPLOAD
 
 router = APIRouter(prefix="/classes/{class_id}", tags=["Classes"])
 
@@ -32,34 +25,22 @@ class PupilReply(Pupil):
     url: str | None = Field(description="Their lasting link. Null for a key that may not deliver.")
 
 
-@router.post("/people", status_code=201, responses=INVITING, response_model=Invited)
-async def add_pupils(
-    context: Context,
-    caller: Manager,
-    class_id: str,
-    new: NewPeople,
-    flags: Annotated[RosterFlags, Query()],
-) -> Invited | Response:
-    """Give each person a lasting link and the class's exams. Someone who is here keeps theirs."""
-    return await send_roster(context, caller, AddPupils(class_id=class_id), new, flags)
+async def _adding(class_id: str) -> RosterRequest:
+    return AddPupils(class_id=class_id)
 
 
-@router.post(
-    "/roster",
-    status_code=201,
-    responses=INVITING,
-    response_model=Invited,
-    max_body_size=LARGEST_UPLOAD,
+take_lists(
+    router,
+    _adding,
+    "add_pupils",
+    "Give each person a lasting link and the class's exams. Someone who is here keeps theirs.",
 )
-async def upload_class_roster(
-    context: Context,
-    caller: Manager,
-    class_id: str,
-    form: Annotated[RosterForm, Form(media_type="multipart/form-data")],
-    flags: Annotated[RosterFlags, Query()],
-) -> Invited | Response:
-    """Add the people in a file. Uploading it again makes no duplicates, and removes nobody."""
-    return await send_roster(context, caller, AddPupils(class_id=class_id), form, flags)
+take_files(
+    router,
+    _adding,
+    "upload_class_roster",
+    "Add the people in a file. Uploading it again makes no duplicates, and removes nobody.",
+)
 
 
 @router.get("/people", responses=refusals(404))

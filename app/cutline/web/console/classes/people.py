@@ -8,11 +8,10 @@ from cutline.services.classes import classes, grid, pupils
 from cutline.services.classes.pupils import AddPupils, ExtraTime
 from cutline.web.console.exams.people import Search
 from cutline.web.console.forms import Form
-from cutline.web.console.rosters import SLIPS_A_PAGE, RosterPages, links_are_local
+from cutline.web.console.rosters import SLIPS_A_PAGE, RosterPages, adding_routes, links_are_local
 from cutline.web.console.visit import Author, Viewer, Visit
 from cutline.web.context import pupil_url
 from cutline.web.files.links import SheetFormat, class_links_file
-from cutline.web.jobs import LARGEST_UPLOAD
 
 router = APIRouter(prefix="/classes/{class_id}")
 
@@ -20,21 +19,6 @@ router = APIRouter(prefix="/classes/{class_id}")
 @router.get("/people")
 async def list_people(visit: Viewer, class_id: str, q: Search = "", cursor: str = "") -> Response:
     return await _people_page(visit, class_id, Form(), q.strip(), cursor)
-
-
-@router.post("/people", max_body_size=LARGEST_UPLOAD)
-async def add(visit: Author, class_id: str) -> Response:
-    return await (await _pages(visit, class_id)).send()
-
-
-@router.get("/inviting/{job_id}")
-async def adding(visit: Author, class_id: str, job_id: str) -> Response:
-    return await (await _pages(visit, class_id)).follow(job_id)
-
-
-@router.post("/inviting/{job_id}")
-async def confirm(visit: Author, class_id: str, job_id: str) -> Response:
-    return await (await _pages(visit, class_id)).confirm(job_id)
 
 
 @router.get("/links.{file_format}")
@@ -100,7 +84,7 @@ async def remove(visit: Author, class_id: str, pupil_id: str) -> Response:
     return visit.redirect(path, "They are removed, and their link no longer works.")
 
 
-async def _pages(visit: Visit, class_id: str) -> RosterPages:
+async def _pages(visit: Author, class_id: str) -> RosterPages:
     name, empty = (await visit.db.read(classes.get, class_id)).name, AddPupils(class_id=class_id)
     people_page = partial(_people_page, visit, class_id)
     return RosterPages(visit, "class", "classes", name, empty, people_page)
@@ -135,3 +119,6 @@ async def _pupil_page(
         link=pupil_url(visit.request, pupil.token),
         results=await visit.db.read(grid.history, class_id, pupil_id),
     )
+
+
+router.include_router(adding_routes(_pages))

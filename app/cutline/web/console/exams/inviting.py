@@ -8,27 +8,11 @@ from cutline.services.exams import exams
 from cutline.services.rosters import people
 from cutline.services.rosters.rosters import InviteRoster
 from cutline.web.console.exams.people import Search, people_page
-from cutline.web.console.rosters import SLIPS_A_PAGE, RosterPages
-from cutline.web.console.visit import Author, Visit
+from cutline.web.console.rosters import SLIPS_A_PAGE, RosterPages, adding_routes
+from cutline.web.console.visit import Author
 from cutline.web.context import attempt_url
-from cutline.web.jobs import LARGEST_UPLOAD
 
 router = APIRouter(prefix="/exams/{exam_id}")
-
-
-@router.post("/people", max_body_size=LARGEST_UPLOAD)
-async def invite(visit: Author, exam_id: str) -> Response:
-    return await (await _pages(visit, exam_id)).send()
-
-
-@router.get("/inviting/{job_id}")
-async def inviting(visit: Author, exam_id: str, job_id: str) -> Response:
-    return await (await _pages(visit, exam_id)).follow(job_id)
-
-
-@router.post("/inviting/{job_id}")
-async def confirm(visit: Author, exam_id: str, job_id: str) -> Response:
-    return await (await _pages(visit, exam_id)).confirm(job_id)
 
 
 @router.get("/slips")
@@ -41,6 +25,9 @@ async def print_links(visit: Author, exam_id: str, q: Search = "", cursor: str =
     return await pages.slips(links, people=page, before=before, total=total, q=q, times=delivery)
 
 
-async def _pages(visit: Visit, exam_id: str) -> RosterPages:
+async def _pages(visit: Author, exam_id: str) -> RosterPages:
     title, empty = (await visit.db.read(exams.get, exam_id)).title, InviteRoster(exam_id=exam_id)
     return RosterPages(visit, "exam", "exams", title, empty, partial(people_page, visit, exam_id))
+
+
+router.include_router(adding_routes(_pages))
