@@ -139,14 +139,14 @@ def test_administrators_are_warned_once_there_is_something_to_lose(
         api = site.api()
         assert not site.db.read(backups.status, 8, site.clock() + 99 * DAY).overdue
         exam = fixed_exam(api)
-        assert not warned()
         assert site.db.read(backups.status, 8, site.clock() + 9 * DAY).overdue
         sit(api, start(api, exam))
-        assert warned()
-        assert "cutline backup" not in site.staff("author").get("/console").text
+        assert not warned()
+        assert not site.db.read(backups.status, 8, site.clock() + 7 * DAY).overdue
         assert "attempts: 1" in cutline("backup", folder, "--keep", 2).stderr
         site.clock.advance(days=7, hours=1)
         assert not warned()
         site.clock.advance(days=1)
         assert warned()
+        assert "cutline backup" not in site.staff("author").get("/console").text
         assert not site.db.read(backups.status, 0, site.clock()).overdue

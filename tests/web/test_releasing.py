@@ -2,7 +2,7 @@
 
 from tests.support import forms
 from tests.support.exams import fixed_exam, refusal, sit, start
-from tests.support.results import listed
+from tests.support.results import act, listed
 from tests.support.taking import words
 from tests.support.tools import wait_until
 
@@ -72,3 +72,8 @@ def test_a_poll_says_that_a_result_is_held_and_gets_it_again_on_release(api):
     assert poll(later["closed_at"]) == [("told", False)]
     api.post(f"/exams/{held['exam_id']}/release")
     wait_until(lambda: poll(later["closed_at"]) == [("told", False), ("held", False)])
+
+
+def test_the_replies_to_staff_actions_say_whether_the_result_is_held(api):
+    attempt = sit(api, start(api, fixed_exam(api, delivery={"release": "by_staff"})))
+    assert [act(api, attempt, each).json()["held"] for each in ("void", "reopen")] == [False, True]

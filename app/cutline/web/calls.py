@@ -12,7 +12,7 @@ from datetime import timedelta
 from cutline.db.open_write import OpenWrite
 from cutline.services.access.audit import Stamp
 from cutline.services.work import idempotency, jobs
-from cutline.services.work.idempotency import RESENT_WITHIN, Call, Earlier, Reply
+from cutline.services.work.idempotency import ERASED, RESENT_WITHIN, Call, Earlier, Reply
 from cutline.services.work.jobs import JobRequest
 from cutline.web.context import Runtime
 
@@ -42,6 +42,9 @@ class Handling:
         earlier = await self.context.db.read(idempotency.earlier, call)
         if earlier and call.idempotency_key is None:
             earlier = await self._if_abandoned(call, earlier)
+        if earlier and earlier.reply == ERASED and call.idempotency_key:
+            # It is not this request's to settle, or the refusal would free the key.
+            raise Repeated(ERASED)
         if earlier:
             self._resume(earlier)
 

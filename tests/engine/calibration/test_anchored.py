@@ -96,3 +96,14 @@ def test_items_on_several_dimensions_at_once_are_not_refitted():
     anchor = Calibration(kind="irt", method="imported", items=[item], dimensions=("x", "y"))
     with pytest.raises(InvalidInput, match="cannot be refitted"):
         recalibrate(pilot_of([[1], [0]]), anchor)
+
+
+def test_a_weak_cohort_does_not_move_a_small_pilots_pass_mark_along_the_scale():
+    def ability_at_the_mark(calibration):
+        curves = curves_of(calibration, calibration.items)
+        return np.interp(20, curves.p.sum(axis=0), curves.ability)
+
+    bank = Bank(40)
+    anchor = fit_pooled(pilot_of(bank.sit(60)[1], cut_scores=["50%"])).calibration
+    new = recalibrate(pilot_of(sparse(bank, bank.sit(600, mean=-1.2)[1])), anchor).calibration
+    assert ability_at_the_mark(new) == pytest.approx(ability_at_the_mark(anchor), abs=0.1)

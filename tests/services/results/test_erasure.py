@@ -4,7 +4,7 @@ from sqlalchemy import select
 from cutline.db.tables import metadata
 from cutline.db.tables.exams import enrolments
 from tests.support.databases import on_both_databases
-from tests.support.exams import created, fixed_exam, start
+from tests.support.exams import created, fixed_exam, refusal, start
 from tests.support.results import act, assert_verifies, correct, go_on, listed, ok, reread, sat
 from tests.support.site import running_site
 
@@ -93,3 +93,17 @@ def test_erasing_typed_answers_changes_no_result_before_or_after_a_correction(si
     assert [(item["right"], item["question"]["answer"]) for item in items] == [(True, None)] * 2
     found = assert_verifies(site)
     assert (found.verified, found.unverifiable) == (2, [])
+
+
+def test_a_retry_after_an_erasure_names_nobody_and_enrols_nobody(site):
+    api = site.api()
+    path = f"/exams/{fixed_exam(api)['id']}/attempts"
+
+    def send(who):
+        return api.post(path, json={"examinee": who}, headers={"Idempotency-Key": f"key {who}"})
+
+    theirs, other = created(send("zq-77")), created(send("zq-78"))
+    erase(api, theirs)
+    assert refusal(send("zq-77")) == refusal(send("zq-77")) == (409, "reply_erased")
+    assert created(send("zq-78")) == other
+    assert len(listed(api)) == 2 and not traces(site)

@@ -192,3 +192,13 @@ def test_a_renamed_study_is_cited_by_its_new_title_from_the_next_version(hall, e
     hall.db.write(studies.change, study.id, renaming, hall.stamp)
     assert hall.db.read(exams.get, exam.id).standard.title == "Spring panel"
     assert hall.publish_again(used).standard.title == "Autumn panel"
+
+
+def test_the_preview_of_a_corrected_worth_says_that_the_citation_would_end(hall, exam, study):
+    study.use(exam)
+    asked = {"exam_id": exam.id, "item": "Q1", "reason": "A misprint."}
+    assert hall.do(CorrectKey(**asked, key=["C"])).lost_citations == []
+    (warning,) = hall.do(CorrectKey(**asked, marks=2)).lost_citations
+    assert "Sums" in warning and "“Spring panel”" in warning and "Q1" in warning
+    assert hall.db.read(exams.get, exam.id).standard
+    assert hall.do(CorrectKey(**asked, marks=2, preview=False)).lost_citations == [warning]

@@ -140,6 +140,7 @@ def banks(tour):
     item = twice(f"{bank}/items/new", "question", question="Why?", A="a", B="b", answer="A")
     twice(link_to(item, r"/item/edit\?name=[^&]+?"), "question", question="Why not?")
     twice(twice(str(item.url), "/retire"), "/restore")
+    twice(f"{bank}/items", "/shuffle")
     twice(str(item.url), "comment", comment="Too short")
     twice(twice(str(item.url), "/approve"), "/withdraw")
     ticked = re.search(r'name="draft" value="([^"]+)"', tour.open(f"{bank}/drafts").text)

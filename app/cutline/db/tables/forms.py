@@ -10,4 +10,5 @@ sent_forms = Table(
     Column("id", SafeText, primary_key=True),  # a hash of secrets that only the browser has
     Column("expires_at", UtcDateTime, nullable=False, index=True),
     Column("reply", LargeBinary),  # encrypted; empty while the first copy is being handled
+    Column("words", SafeText),  # hashes of the reply's words, by which an erasure finds it
 )

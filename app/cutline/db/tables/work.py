@@ -43,6 +43,7 @@ idempotent_calls = Table(
     Column("attended_at", UtcDateTime),  # when a server last meant to send the reply
     Column("status", Integer),  # empty while its job runs
     Column("reply", LargeBinary),
+    Column("words", SafeText),  # hashes of the reply's words, by which an erasure finds it
 )
 
 # At most one row.

@@ -152,8 +152,8 @@ def _guessable(procedure: Procedure, way: str, rate: float) -> str:
     found = f"Someone who {way} is placed above '{procedure.levels[0]}' {rate:.0%} of the time."
     if way != AT_RANDOM:
         return (
-            f"{found} Shuffle the options, or vary where the right one is. In a spreadsheet, add a "
-            "column headed “shuffle” with “yes” in each row, and upload it to the bank again."
+            f"{found} Press “Shuffle all options” on the bank's Questions tab, or vary where the "
+            "right one is. In a spreadsheet, add a column headed “shuffle” with “yes” in each row."
         )
     return (
         f"{found} Raise the pass mark, `stopping.min_items` or `stopping.confidence`, or add "

@@ -183,7 +183,8 @@ class Reading:
         if len(choices) >= 5 and by_first_option > 0.8 * len(choices):
             self.warnings.append(
                 "The first option is nearly always the right one, and the options are not "
-                "shuffled, so examinees will find the pattern. Turn shuffling on: in a "
+                "shuffled, so examinees will find the pattern. Once it is imported, press "
+                "“Shuffle all options” on the bank's Questions tab. Or, in a "
                 "spreadsheet, add a column headed “shuffle” with “yes” in each row."
             )
         return items

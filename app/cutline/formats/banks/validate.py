@@ -29,7 +29,7 @@ BLANK = "_____"
 LOOKS_LIKE_HTML = re.compile(r"</(?:p|b|i|em|strong|span|div|sub|sup)>|<img src=")
 
 _SHORTEST_PASSAGE = 200
-_REFERS_TO_OTHERS = re.compile(
+REFERS_TO_OTHERS = re.compile(
     r"(?i:\b(?:of|both|all) the (?:above|below|preceding)\b)|^(?i:both )?[A-E] (?:and|&|or) [A-E]\b"
 )
 
@@ -104,7 +104,7 @@ def choices(
         reading.warn("Two options are the same")
     if len(right) > 1 and not multiple:
         reading.warn("A single-choice item has several right options, and any one of them counts")
-    if shuffle is not False and any(_REFERS_TO_OTHERS.search(option.text) for option in kept):
+    if shuffle is not False and any(REFERS_TO_OTHERS.search(option.text) for option in kept):
         outcome = "but the file says to shuffle them" if shuffle else "so they keep their order"
         reading.warn(f"An option refers to the others by their place, {outcome}")
         shuffle = bool(shuffle)

@@ -1,5 +1,6 @@
 """Each form has one use. The first copy claims it, and later ones get the first one's reply."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -7,12 +8,13 @@ from sqlalchemy import Connection, select
 
 from cutline.db.statements import insert_new
 from cutline.db.tables.forms import sent_forms
+from cutline.services.access import kept_words
 from cutline.services.access.sealing import Seal
 
 
 @dataclass(frozen=True)
 class Claim:
-    reply: bytes | None  # None until the first copy has been handled
+    reply: bytes | None  # None until the first copy has been handled, and empty after an erasure
 
 
 def claim(conn: Connection, seal: Seal, until: datetime) -> bool:
@@ -22,7 +24,14 @@ def claim(conn: Connection, seal: Seal, until: datetime) -> bool:
 
 
 def settle(conn: Connection, seal: Seal, reply: bytes) -> None:
-    conn.execute(sent_forms.update().filter_by(id=seal.id).values(reply=seal.cipher.encrypt(reply)))
+    sealed = {"reply": seal.cipher.encrypt(reply), "words": kept_words.of(reply)}
+    conn.execute(sent_forms.update().filter_by(id=seal.id).values(sealed))
+
+
+def erase(conn: Connection, labels: Collection[str]) -> None:
+    """Take out the pages and notices that have a label. Their forms stay used."""
+    for test in kept_words.saying(sent_forms, labels):
+        conn.execute(sent_forms.update().where(test).values(reply=b"", words=""))
 
 
 def release(conn: Connection, seal: Seal) -> None:

@@ -144,6 +144,11 @@ class Attempt(NamedTuple):
     stopped_at: datetime | None = None
 
     @property
+    def sat_at(self) -> datetime | None:
+        """Its last answer, once it is closed. Rescoring, settling and voiding move `closed_at`."""
+        return (self.active_at or self.started_at) if self.closed_at else None
+
+    @property
     def late_minutes(self) -> int:
         """How long after the closing time its examinee may still start."""
         return 0 if self.stopped_at else self.extra_minutes

@@ -1,5 +1,6 @@
 """An item as staff and programs see it."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -15,6 +16,8 @@ from cutline.services.banks.item_content import ItemContent, content_of
 from cutline.services.banks.item_versions import ItemVersion
 from cutline.services.banks.review.notes import ItemNote
 from cutline.services.values import Value
+
+HEADING_LENGTH = 70
 
 Source = Annotated[str, StringConstraints(max_length=100_000)]
 Label = Annotated[str, StringConstraints(max_length=200)]
@@ -91,6 +94,19 @@ class ItemDetail(ItemLine):
     versions: list[VersionDetail] = Field(description="Newest first.")
     writers: list[str] = Field(description="Who wrote the newest version, the last editor last.")
     notes: list[ItemNote] = Field(description="Comments and approvals, oldest first.")
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether an import made the name up, for a question that had none."""
+    return re.fullmatch(r"Q-[0-9a-f]{8}(-[0-9a-f]+)*", name) is not None
+
+
+def heading(name: str, question: str | None) -> str:
+    """What a person knows a question by: its name, or its first words if nobody named it."""
+    words = " ".join((question or "").split())
+    if not (words and is_unnamed(name)):
+        return name
+    return words if len(words) <= HEADING_LENGTH else words[: HEADING_LENGTH - 1].rstrip() + "…"
 
 
 def written_fields(item: Item) -> ItemFields:

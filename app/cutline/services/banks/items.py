@@ -28,6 +28,8 @@ from cutline.services.banks.item_views import (
     ItemLine,
     Label,
     Source,
+    heading,
+    is_unnamed,
     line_of,
     version_detail,
     written_fields,
@@ -120,6 +122,12 @@ def search(
 def named(conn: Connection, bank_id: str, names: Sequence[str]) -> dict[str, ItemLine]:
     entries = banks.entries(conn, bank_id, names)
     return {name: line_of(entry, newest=False) for name, entry in entries.items()}
+
+
+def headings(conn: Connection, bank_id: str, names: Sequence[str]) -> dict[str, str]:
+    entries = banks.entries(conn, bank_id, list(filter(is_unnamed, names)))
+    texts = {name: entry.version.item.text for name, entry in entries.items()}
+    return {name: heading(name, texts.get(name)) for name in names}
 
 
 def get(conn: Connection, bank_id: str, name: str) -> ItemDetail:

@@ -158,6 +158,17 @@ def misses_bank(conn: Connection, correction: Correction) -> bool:
     return not (correction.reaches(listed) or same_marking(listed.item, correction.corrected))
 
 
+def lost_citations(conn: Connection, planned: Plan) -> list[str]:
+    """The warnings that the new versions get. `add_items` must have stored their items."""
+    title = select(exams.c.title).join_from(exam_versions, exams)
+    found = (
+        f"{conn.scalar(title.where(exam_versions.c.id == version_id))}: {warning}"
+        for version_id, version in planned.versions.items()
+        for warning in citing.kept(conn, version.blueprint.standard, version.blueprint, {})[1]
+    )
+    return list(dict.fromkeys(found))
+
+
 def add_items(conn: Connection, planned: Plan) -> None:
     """Nothing points at them until `store`, so a preview may mark by them and change nothing."""
     if rows := [item_versions.version_row(version) for version in planned.items.values()]:

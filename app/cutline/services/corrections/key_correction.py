@@ -94,7 +94,8 @@ def correct_key(run: Run, request: CorrectKey) -> Rescored:
     else:
         plan = run.db.write(_store, request, run.stamp)
         rescored = _rescore(run, plan.correction.bank_id, request, plan.versions)
-    return rescored.model_copy(update={"misses_bank": misses_bank})
+    lost = run.db.read(corrected_versions.lost_citations, plan)
+    return rescored.model_copy(update={"misses_bank": misses_bank, "lost_citations": lost})
 
 
 def finish_rescoring(run: Run, request: FinishRescoring) -> Rescored:

@@ -66,6 +66,9 @@ class Rescored(Value):
         description="The bank's item has since been reworded and given another key, which it "
         "keeps. The next version of an exam will use that key.",
     )
+    lost_citations: list[str] = Field(
+        [], description="For each exam whose pass mark stops citing a study, why."
+    )
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from cutline.db.database import Reads
 from cutline.db.statements import Row
 from cutline.db.tables.attempts import attempts, reopened_steps, results
 from cutline.db.tables.exams import exam_versions, exams
+from cutline.errors import InvalidInput
 from cutline.items.item import Answer, Item
 from cutline.marks import Mark, plain, written
 from cutline.services.attempts import marks, progress, store
@@ -111,7 +112,7 @@ def _verify_some(conn: Connection, after: str, reader: Reader[_Page], found: Ver
         decisions = _decisions(conn, few, given)
         every = [each for row in few for each in decisions[row.id]]
         topics = any(_has_topics(each.stored) for each in every)
-        ours = iter(judged_all([each.grounds for each in every], topics=topics))
+        ours = iter(_judged([each.grounds for each in every], topics))
         for attempt in few:
             own = decisions[attempt.id]
             _verify_marks(conn, attempt, given.get(attempt.id, pages.NOTHING), found)
@@ -121,6 +122,16 @@ def _verify_some(conn: Connection, after: str, reader: Reader[_Page], found: Ver
                 _verify_decision(conn, attempt, decision, next(ours), found)
     found.attempts += len(rows)
     return rows[-1].id if rows else ""
+
+
+def _judged(every: Sequence[Grounds], topics: bool) -> Sequence[Supported | InvalidInput]:
+    """The engine refuses all for one mark that its item cannot give, so then each goes alone."""
+    try:
+        return judged_all(every, topics=topics)
+    except InvalidInput as refusal:
+        if len(every) == 1:
+            return [refusal]
+    return [_judged([each], topics)[0] for each in every]
 
 
 def _decisions(
@@ -151,10 +162,17 @@ def _decisions(
 
 
 def _verify_decision(
-    conn: Connection, attempt: Row, decision: _Decision, now: Supported, found: Verification
+    conn: Connection,
+    attempt: Row,
+    decision: _Decision,
+    now: Supported | InvalidInput,
+    found: Verification,
 ) -> None:
     row, stored, _, grounds = decision
     finding = partial(Finding, attempt.id, row.revision)
+    if isinstance(now, InvalidInput):
+        found.mismatches.append(finding(f"its marks give no decision: {now.message}"))
+        return
     in_grid = _wrong_in_grid(stored, row)
     if stored.reason == SETTLED and row.actor:
         found.settlements.append(finding(f"{stored.level}, by {row.actor}"))

@@ -7,7 +7,7 @@ from cutline.db.tables.attempts import attempts, steps
 from cutline.db.tables.classes import pupils
 from cutline.db.tables.exams import enrolments, examinees
 from cutline.db.tables.reviews import attempt_actions
-from cutline.services.access import audit
+from cutline.services.access import audit, sent_forms
 from cutline.services.access.audit import Stamp
 from cutline.services.access.tokens import new_token
 from cutline.services.attempts import marks, store
@@ -26,6 +26,7 @@ from cutline.services.monitoring.screening import flags
 from cutline.services.outbox import queueing
 from cutline.services.rosters import invitations
 from cutline.services.values import Value
+from cutline.services.work import idempotency
 from cutline.services.work.jobs import JobRequest
 from cutline.services.work.run import Run
 
@@ -63,8 +64,12 @@ def erase(conn: Connection, examinee_id: str, stamp: Stamp) -> None:
     theirs = select(enrolments.c.id).where(enrolments.c.examinee_id == examinee_id)
     enrolment_ids = conn.scalars(locked(theirs.order_by(enrolments.c.id))).all()
     sat = select(attempts.c.id).where(attempts.c.enrolment_id.in_(enrolment_ids))
-    for attempt_id in conn.scalars(sat.order_by(attempts.c.id)).all():
+    attempt_ids = conn.scalars(sat.order_by(attempts.c.id)).all()
+    for attempt_id in attempt_ids:
         _erase_attempt(conn, store.lock(conn, attempt_id), stamp)
+    called = Names.of(conn, examinee_id).telling
+    idempotency.erase(conn, [*called, examinee_id, *enrolment_ids, *attempt_ids])
+    sent_forms.erase(conn, called)
     conn.execute(enrolments.update().filter_by(examinee_id=examinee_id).values(resume_code=None))
     arrivals.forget(conn, enrolment_ids)
     conn.execute(pupils.delete().filter_by(examinee_id=examinee_id))

@@ -62,7 +62,7 @@ class Names:
         return any(identifier_key(cells[index]) in self._keys for index in who.identifying)
 
     @cached_property
-    def _telling(self) -> list[str]:
+    def telling(self) -> list[str]:
         """Longest first, so that an address is found before the identifier inside it."""
         labels = {label for label in (self.name, self.email, *self.identifiers) if label}
         own = (each for each in labels if len(each) >= SHORTEST_OWN_NUMBER or not each.isdigit())
@@ -70,7 +70,7 @@ class Names:
 
     @cached_property
     def _keys(self) -> set[str]:
-        return set(map(identifier_key, self._telling))
+        return set(map(identifier_key, self.telling))
 
     @cached_property
     def _words(self) -> set[str]:
@@ -81,7 +81,7 @@ class Names:
 
     @cached_property
     def _anywhere(self) -> re.Pattern[str]:
-        labels = [*self._telling, *(each for each in self.identifiers if len(each) > 1)]
+        labels = [*self.telling, *(each for each in self.identifiers if len(each) > 1)]
         # Chinese has no spaces, and Arabic joins "and" and "to" to a name.
         joined = [word for word in (self.name or "").split() if not folded(word).isascii()]
         patterns = [rf"(?<!\w){re.escape(label)}(?!\w)" for label in labels]
@@ -90,7 +90,7 @@ class Names:
     @cached_property
     def _whole(self) -> re.Pattern[str]:
         patterns = []
-        for label in self._telling:
+        for label in self.telling:
             if re.fullmatch(r"[^\W\d]+|\d+", label):
                 # One word or number, such as Test, counts only as an entry of its own.
                 before = r"(?:^|(?<=[\t“'(,;])|(?<=[,;:] ))"

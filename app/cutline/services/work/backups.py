@@ -9,7 +9,6 @@ from sqlalchemy import Connection, func, inspect, select
 from cutline.db.backup import Manifest, restore_backup
 from cutline.db.statements import insert_new
 from cutline.db.tables.access import audit_log
-from cutline.db.tables.attempts import attempts
 from cutline.db.tables.banks import banks
 from cutline.db.tables.work import last_backup
 from cutline.services.values import Value
@@ -29,10 +28,8 @@ def status(conn: Connection, warning_days: int, now: datetime) -> BackupStatus:
 def _at_risk(conn: Connection, made_at: datetime | None, long_ago: datetime) -> bool:
     if made_at and made_at >= long_ago:
         return False
-    # A file that was uploaded today can be uploaded again, but an exam cannot be sat again.
-    old_bank = select(banks.c.id).where(banks.c.created_at < long_ago)
-    result = select(attempts.c.id).where(attempts.c.closed_at.is_not(None), ~attempts.c.simulated)
-    return any(conn.scalar(query.limit(1)) for query in (old_bank, result))
+    # First work gets the same grace as a backup. No attempt is older than its bank.
+    return bool(conn.scalar(select(banks.c.id).where(banks.c.created_at < long_ago).limit(1)))
 
 
 def record(conn: Connection, made_at: datetime) -> None:

@@ -4,6 +4,7 @@ A call's row is stored in the transaction that makes its change or queues its jo
 leaves both or neither, and no key is ever left waiting for a server that has died.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -12,6 +13,7 @@ from sqlalchemy import Connection, select
 from cutline.db.statements import insert_new
 from cutline.db.tables.work import idempotent_calls as calls
 from cutline.errors import InvalidInput
+from cutline.services.access import kept_words
 from cutline.services.access.audit import Stamp
 from cutline.services.access.sealing import Seal
 from cutline.services.work import jobs
@@ -41,6 +43,10 @@ class Reply:
     body: bytes
 
 
+# In place of a reply that named someone who has been erased.
+ERASED = Reply(410, b"")
+
+
 @dataclass(frozen=True)
 class Earlier:
     job_id: str | None
@@ -52,6 +58,8 @@ def earlier(conn: Connection, call: Call) -> Earlier | None:
     row = conn.execute(select(calls).filter_by(id=call.seal.id)).first()
     if row is None:
         return None
+    if row.status == ERASED.status:
+        return Earlier(None, ERASED, row.attended_at or row.created_at)
     if row.fingerprint != call.fingerprint:
         message = "This Idempotency-Key was used for a different request."
         raise InvalidInput(message, code="idempotency_key_reused")
@@ -77,7 +85,16 @@ def add_reply(conn: Connection, call: Call, reply: Reply, now: datetime) -> bool
 
 def keep_reply(conn: Connection, call: Call, reply: Reply) -> None:
     sealed = {"status": reply.status, "reply": call.seal.cipher.encrypt(reply.body)}
-    conn.execute(calls.update().filter_by(id=call.seal.id).values(sealed))
+    kept = calls.update().filter_by(id=call.seal.id)
+    kept = kept.where(calls.c.status.is_distinct_from(ERASED.status))
+    conn.execute(kept.values(**sealed, words=kept_words.of(reply.body)))
+
+
+def erase(conn: Connection, labels: Collection[str]) -> None:
+    """Take out the replies that have a label. Their keys stay used."""
+    gone = {"status": ERASED.status, "reply": None, "words": None, "fingerprint": ""}
+    for test in kept_words.saying(calls, labels):
+        conn.execute(calls.update().where(test).values(gone))
 
 
 def attend(conn: Connection, call: Call, now: datetime) -> None:

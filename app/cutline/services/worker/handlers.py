@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from cutline.services.banks import deleting, exporting, importing
-from cutline.services.banks.review import approving
+from cutline.services.banks.review import approving, shuffling
 from cutline.services.calibrating import calibrating, placement, scoring
 from cutline.services.classes import places, pupils
 from cutline.services.corrections import bulk_actions, key_correction, marking_changes
@@ -33,6 +33,7 @@ HANDLERS: dict[type[jobs.JobRequest], Callable[[Run, Any], BaseModel]] = {
     importing.ImportBank: importing.import_bank,
     exporting.ExportBank: exporting.export,
     approving.ApproveAll: approving.approve_all,
+    shuffling.ShuffleBank: shuffling.shuffle_bank,
     watching.WatchBank: watching.watch_bank,
     deleting.DeleteBank: deleting.delete_bank,
     calibrating.CalibrateFromFile: calibrating.calibrate_from_file,

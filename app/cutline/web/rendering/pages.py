@@ -19,6 +19,7 @@ from cutline.items.numbers import NumberFormat, in_format
 from cutline.marks import Marks, written
 from cutline.paths import STATIC, TEMPLATES
 from cutline.services.access.tokens import new_token
+from cutline.services.banks.item_views import heading, is_unnamed
 from cutline.web.rendering.item_html import direction_of, with_wrapping_formulas
 from cutline.web.rendering.quick_templates import QuickEnvironment
 from cutline.web.runtime.look import page_look
@@ -91,6 +92,8 @@ def new_environment(translations: NullTranslations) -> Environment:
     environment.filters["bank_media"] = partial(with_media_prefix, prefix=BANK_MEDIA)
     environment.filters["authored"] = _authored
     environment.globals["new_token"] = new_token
+    environment.filters["heading"] = heading
+    environment.tests["unnamed"] = is_unnamed
     environment.filters["moment"] = _moment
     environment.filters["marks"] = _marks
     environment.filters["counted"] = counted

@@ -111,7 +111,7 @@ def _closed(bank_id: str) -> ColumnElement[bool]:
 def _rows(conn: Connection, which: ColumnElement[bool], most: int, latest: bool) -> Sequence[Row]:
     order = (column.desc() if latest else column for column in attempts.c["started_at", "id"])
     query = (
-        select(*attempts.c["id", "version_id", "answered", "deadline", "started_at", "closed_at"])
+        select(*attempts.c["id", "version_id", "answered", "deadline", "started_at"])
         .add_columns(*attempts.c["navigation", "bookmarks"], examinees.c.group_name)
         .join_from(attempts, enrolments)
         .join(examinees)

@@ -90,7 +90,7 @@ class AttemptReply(BaseModel):
     held: bool = Field(description="True while the examinee may not be told the result.")
     started_at: datetime | None
     deadline: datetime | None
-    closed_at: datetime | None
+    closed_at: datetime | None = Field(description="When it closed, or its result last changed.")
     metadata: dict[str, JsonValue]
 
 

@@ -16,6 +16,7 @@ from cutline.services.banks.media import MediaFile
 from cutline.services.banks.review import approving, notes
 from cutline.services.banks.review.approving import Approval, ApproveAll
 from cutline.services.banks.review.notes import NewComment
+from cutline.services.banks.review.shuffling import ShuffleBank, Shuffled
 from cutline.services.values import Value
 from cutline.web.api.conventions.auth import Manager
 from cutline.web.api.conventions.errors import refusals
@@ -166,6 +167,12 @@ async def approve_items(
         return await context.db.write(approving.approve, bank_id, which.items or {}, caller.stamp)
     request = ApproveAll(bank_id=bank_id, revision=which.revision)
     return await run_job(context, request, caller.stamp, Approval)
+
+
+@router.post("/banks/{bank_id}/shuffle", responses=refusals(404))
+async def shuffle_options(context: Context, caller: Manager, bank_id: str) -> Shuffled:
+    """Shuffle the options of every item where that is safe. Its calibrations still hold."""
+    return await run_job(context, ShuffleBank(bank_id=bank_id), caller.stamp, Shuffled)
 
 
 @router.post("/banks/{bank_id}/comments", status_code=201, responses=refusals(404))

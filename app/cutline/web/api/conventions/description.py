@@ -52,7 +52,8 @@ _IDEMPOTENCY_KEY = {
     "name": HEADER,
     "in": "header",
     "description": "Any unique text. For a day, a retry with the same one gets the first reply and "
-    "creates nothing. With a different request it gets 422 `idempotency_key_reused`.",
+    "creates nothing. With a different request it gets 422 `idempotency_key_reused`. If the reply "
+    "named someone who has since been erased, a retry gets 409 `reply_erased`.",
     "schema": {"type": "string", "maxLength": LONGEST_KEY},
 }
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from fastapi import Request, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cutline.errors import CutlineError, InvalidInput, Unavailable
-from cutline.services.work.idempotency import Call, Reply
+from cutline.errors import Conflict, CutlineError, InvalidInput, Unavailable
+from cutline.services.work.idempotency import ERASED, Call, Reply
 from cutline.web import calls
 from cutline.web.calls import Handling, Repeated
 from cutline.web.context import runtime_of
@@ -18,6 +18,10 @@ HEADER = "Idempotency-Key"
 LONGEST_KEY = 255
 JSON = "application/json"
 SETTLING_TRIES = 60
+REPLY_ERASED = (
+    "This request was carried out already, and is not carried out again. Its reply is no longer "
+    "kept, because someone whom it may have named has been erased."
+)
 
 
 async def recognise(request: Request, api_key: str, *, harmless_twice: bool) -> None:
@@ -79,13 +83,18 @@ class KeepReplies:
                 await handling.refuse()
             return held
         except Repeated as repeated:
-            reply = repeated.reply
-            instead = Response(reply.body, reply.status, {"Idempotent-Replayed": "true"}, JSON)
+            instead = _replayed(request, repeated.reply)
         except CutlineError as error:
             instead = refusal(request, error)
         held.clear()
         await instead(request.scope, receive, hold)
         return held
+
+
+def _replayed(request: Request, reply: Reply) -> Response:
+    if reply == ERASED:
+        return refusal(request, Conflict(REPLY_ERASED, code="reply_erased"))
+    return Response(reply.body, reply.status, {"Idempotent-Replayed": "true"}, JSON)
 
 
 async def _settled(handling: Handling, held: list[Message]) -> bool:

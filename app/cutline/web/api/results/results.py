@@ -1,6 +1,7 @@
 """Read results: lists, timelines, records, summaries and files."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
@@ -72,6 +73,11 @@ class ListedAttempt(AttemptSummary):
     held: bool = Field(description="True if the examinee may not be told the result yet.")
 
 
+async def with_held(context: Context, rows: Sequence[AttemptSummary]) -> list[ListedAttempt]:
+    held = await context.db.read(releases.held_among, rows, context.now())
+    return [ListedAttempt(**vars(each), held=each.id in held) for each in rows]
+
+
 class ResultsQuery(_Filter):
     format: exports.Format = "csv"
 
@@ -93,9 +99,7 @@ async def list_attempts(
         while await db.write(polling.line_up, context.now()):
             pass
         page = await db.read(polling.finished_since, wanted, since, wanted.cursor, wanted.limit)
-    held = await db.read(releases.held_among, page.rows, context.now())
-    listed = [ListedAttempt(**vars(each), held=each.id in held) for each in page.rows]
-    return Listing(data=listed, next_cursor=page.next_cursor)
+    return Listing(data=await with_held(context, page.rows), next_cursor=page.next_cursor)
 
 
 @router.get("/attempts/{attempt_id}/timeline", responses=refusals(404))

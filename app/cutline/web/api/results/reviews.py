@@ -14,15 +14,20 @@ from cutline.services.monitoring.screening import flags, screenings
 from cutline.services.monitoring.screening.flags import Clear, Flag, State
 from cutline.services.monitoring.screening.screenings import Period, ScreenExam, Screening
 from cutline.services.results import listing
-from cutline.services.results.listing import AttemptSummary
 from cutline.web.api.conventions.auth import Manager, Reader
 from cutline.web.api.conventions.errors import refusals
 from cutline.web.api.conventions.paging import Listing, Paging
+from cutline.web.api.results.results import ListedAttempt, with_held
 from cutline.web.context import Context
 from cutline.web.jobs import run_job
 from cutline.web.marks import check_marks
 
 router = APIRouter(tags=["Reviews"])
+
+
+async def _as_it_stands(context: Context, attempt_id: str) -> ListedAttempt:
+    (listed,) = await with_held(context, [await context.db.read(listing.get, attempt_id)])
+    return listed
 
 
 @router.post(
@@ -31,10 +36,10 @@ router = APIRouter(tags=["Reviews"])
 )
 async def add_time(
     context: Context, caller: Manager, attempt_id: str, asked: AddTime
-) -> AttemptSummary:
+) -> ListedAttempt:
     """Move the deadline. The minutes are added to the examinee's extra time in this exam."""
     await context.db.write(actions.add_time, attempt_id, asked, caller.stamp)
-    return await context.db.read(listing.get, attempt_id)
+    return await _as_it_stands(context, attempt_id)
 
 
 @router.post(
@@ -43,23 +48,23 @@ async def add_time(
 )
 async def reopen_attempt(
     context: Context, caller: Manager, attempt_id: str, asked: Reopen
-) -> AttemptSummary:
+) -> ListedAttempt:
     """Let an attempt that the rule has not decided go on, by the same link, or restore a void one.
 
     A reopened attempt has no level until it finishes again. A restored one is exactly as it was
     before it was made void; `minutes` then lets one that had not finished go on.
     """
     await context.db.write(actions.reopen, attempt_id, asked, caller.stamp)
-    return await context.db.read(listing.get, attempt_id)
+    return await _as_it_stands(context, attempt_id)
 
 
 @router.post("/attempts/{attempt_id}/void", responses=refusals(404, conflicts="already_void"))
 async def void_attempt(
     context: Context, caller: Manager, attempt_id: str, asked: Void
-) -> AttemptSummary:
+) -> ListedAttempt:
     """The attempt earns no level and counts in no chart or calibration. It stays on record."""
     await context.db.write(actions.void, attempt_id, asked, caller.stamp)
-    return await context.db.read(listing.get, attempt_id)
+    return await _as_it_stands(context, attempt_id)
 
 
 @router.post(
@@ -67,13 +72,13 @@ async def void_attempt(
 )
 async def settle_attempt(
     context: Context, caller: Manager, attempt_id: str, asked: Settle
-) -> AttemptSummary:
+) -> ListedAttempt:
     """Choose the level of an attempt that is incomplete, ran out of time, or has a `review`.
 
     The timeline's `supports` says what its answers point to.
     """
     await context.db.write(actions.settle, attempt_id, asked, caller.stamp)
-    return await context.db.read(listing.get, attempt_id)
+    return await _as_it_stands(context, attempt_id)
 
 
 @router.post("/exams/{exam_id}/attempt-actions", responses=refusals(404))

@@ -14,14 +14,16 @@ from cutline.services.banks.calibrations import of_bank
 from cutline.services.banks.item_views import ItemDetail
 from cutline.services.banks.items import ItemFilter, ItemReview
 from cutline.services.banks.review import approving
+from cutline.services.banks.review.shuffling import ShuffleBank, Shuffled
 from cutline.services.values import checked
 from cutline.web.console.banks import item_files, item_form
 from cutline.web.console.forms import Form
 from cutline.web.console.visit import Author, Visit
 from cutline.web.files.media import media_response
-from cutline.web.jobs import LARGEST_UPLOAD
+from cutline.web.jobs import LARGEST_UPLOAD, run_job
 from cutline.web.rendering.pages import BANK_MEDIA
 from cutline.web.rendering.preview import preview_page
+from cutline.wording import counted
 
 # An item is named in the query, as its name may hold any character.
 router = APIRouter(prefix="/banks")
@@ -130,6 +132,20 @@ async def edit_item(visit: Author, bank_id: str, name: str) -> Response:
             )
             return visit.redirect(item_address(bank_id, name), _saved(before, after))
     return await _form_page(visit, bank_id, before, form)
+
+
+@router.post("/{bank_id}/shuffle")
+async def shuffle_options(visit: Author, bank_id: str) -> Response:
+    done = await run_job(visit.context, ShuffleBank(bank_id=bank_id), visit.stamp, Shuffled)
+    said = ["Nothing more can be shuffled."]
+    if done.shuffled:
+        said = [f"Exams published from now on shuffle {counted(len(done.shuffled), 'question')}."]
+    if done.drafts:
+        said.append(f"{counted(len(done.drafts), 'draft')} must be approved first.")
+    if done.kept_in_order:
+        kept = counted(len(done.kept_in_order), "question")
+        said.append(f"Left in order: {kept}, such as true or false, or “all of the above”.")
+    return visit.redirect(f"/console/banks/{bank_id}/items", " ".join(said))
 
 
 @router.post("/{bank_id}/item/retire")

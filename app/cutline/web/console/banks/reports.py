@@ -25,13 +25,14 @@ WITHHELD_SHOWN = 10
 async def show_report(visit: Author, calibration_id: str) -> Response:
     shared = await frame(visit, calibration_id)
     calibration = await visit.db.read(calibrations.summary, calibration_id)
+    withheld = await visit.db.read(reports.items, calibration_id, "withheld", limit=WITHHELD_SHOWN)
+    names = [row.item for row in withheld.rows]
     return visit.page(
         "banks/report.html",
         status=200,
         overall=await visit.db.read(reports.overall, calibration_id),
-        withheld=await visit.db.read(
-            reports.items, calibration_id, "withheld", limit=WITHHELD_SHOWN
-        ),
+        withheld=withheld,
+        headings=await visit.db.read(items.headings, calibration.bank_id, names),
         stage=await visit.db.read(next_steps.stage, calibration.bank_id),
         who_passes=who_passes(await visit.db.read(calibrations.dimensions, calibration_id)),
         **shared,
@@ -42,14 +43,18 @@ async def show_report(visit: Author, calibration_id: str) -> Response:
 async def list_findings(
     visit: Author, calibration_id: str, flag: Shown | None = None, cursor: str | None = None
 ) -> Response:
+    shared = await frame(visit, calibration_id)
+    page = await visit.db.read(reports.items, calibration_id, flag, cursor)
+    bank_id = (await visit.db.read(calibrations.summary, calibration_id)).bank_id
     return visit.page(
         "banks/report_items.html",
         status=200,
         overall=await visit.db.read(reports.overall, calibration_id),
-        page=await visit.db.read(reports.items, calibration_id, flag, cursor),
+        page=page,
+        headings=await visit.db.read(items.headings, bank_id, [row.item for row in page.rows]),
         flag=flag,
         cursor=cursor,
-        **await frame(visit, calibration_id),
+        **shared,
     )
 
 

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from cutline.services.banks import overview
+from cutline.services.banks import items, overview
 from cutline.services.monitoring.watch import findings, watching
 from cutline.services.monitoring.watch.watching import WatchBank
 from cutline.web.console.forms import Form
@@ -33,6 +33,7 @@ async def show_watch(visit: Author, bank_id: str, job: str = "") -> Response:
         "banks/watch.html",
         bank=await visit.db.read(overview.detail, bank_id),
         found=found,
+        headings=await visit.db.read(items.headings, bank_id, [each.item for each in found.items]),
         still_giving=await visit.db.read(watching.still_giving, bank_id, found),
     )
 

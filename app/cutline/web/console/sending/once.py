@@ -77,7 +77,7 @@ async def _follow_first(request: Request, seal: Seal) -> None:
         if first is None:
             return
         if first.reply is not None:
-            if not (headers := json.loads(first.reply)):
+            if not (headers := json.loads(first.reply or "[]")):
                 break
             response = Response(status_code=303)
             response.raw_headers = [(name.encode(), value.encode()) for name, value in headers]
@@ -160,7 +160,7 @@ async def _kept_page(request: Request, page_id: str) -> Response:
     with suppress(Unavailable):
         kept = await context.db.read(sent_forms.find, Seal(login, page_id), context.now())
         signed_in = await context.db.read(logins.find, login, context.now())
-        if kept and signed_in:
+        if kept and kept.reply and signed_in:
             return HTMLResponse(kept.reply)
     response = RedirectResponse(own_address(request), 303)
     set_remark(request, response, PAGE_GONE)
