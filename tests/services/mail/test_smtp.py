@@ -9,6 +9,7 @@ from cutline.errors import InvalidInput
 from cutline.outbound.mail import smtp
 from cutline.outbound.mail.addresses import Undeliverable, on_the_wire
 from cutline.outbound.mail.message import Mailbox, Wording, as_bytes
+from cutline.services.access.tokens import new_token
 from cutline.services.mail import accounts
 from cutline.services.outbox import leases
 from cutline.settings import SmtpServer, read_settings
@@ -89,6 +90,11 @@ def test_4xx_is_tried_again_and_5xx_is_shown(hall):
         hall.inbox.data_reply = reply
         message = tried(hall)
         assert (message.status, message.error.endswith(reply)) == (status, True)
+
+
+def test_a_refusal_that_quotes_a_link_is_kept_without_its_secret(hall):
+    hall.inbox.data_reply = f"554 Listed: https://exams.example.org/take/{new_token()}, sorry"
+    assert tried(hall).error.endswith("554 Listed: https://exams.example.org/take/…, sorry")
 
 
 def test_a_server_that_hangs_is_left_and_tried_again(hall):

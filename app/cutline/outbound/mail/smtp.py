@@ -1,6 +1,7 @@
 """Hand messages to the operator's SMTP server, over a few connections that are used again."""
 
 import asyncio
+import re
 import ssl
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -19,6 +20,8 @@ IDLE_SECONDS = 4
 REST = timedelta(seconds=1)
 # Providers lock an account whose password is tried too often.
 REST_AFTER_LOGIN = timedelta(minutes=1)
+# The secret part of a link, which a spam filter may quote and not all staff may see.
+_LINK_SECRET = re.compile(r"(?<=/)[\w-]{32,}")
 
 
 class Smtp:
@@ -143,5 +146,6 @@ class Smtp:
         """Short and printable. A server may quote the password that it was given."""
         password = self._server.password
         said = refused.message.replace(password, "…") if password else refused.message
+        said = _LINK_SECRET.sub("…", said)
         printable = "".join(each if each.isprintable() else " " for each in said[:300])
         return " ".join([str(refused.code), *printable.split()])
