@@ -41,10 +41,10 @@ def test_an_answer_whose_transaction_was_undone_does_not_count(hall, navigation)
 
     def answer_and_fail(conn):
         answering.answer(conn, view.attempt.id, 1, reply_to(view, True), hall.now)
-        raise OSError
+        raise RuntimeError
 
     hall.wait(seconds=1)
-    with pytest.raises(OSError):
+    with pytest.raises(RuntimeError):
         hall.db.write(answer_and_fail)
     hall.wait(seconds=1)
     with in_another_process():

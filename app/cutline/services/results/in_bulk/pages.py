@@ -46,6 +46,7 @@ _TEXTS = (
     select(steps.c.attempt_id, func.aggregate_strings(_NUMBERED_PAGE, _BETWEEN_PAGES))
     .where(*_ANSWERED)
     .group_by(steps.c.attempt_id)
+    .order_by(steps.c.attempt_id)  # so that pages are met in the same order on any database
 )
 _TIMES = select(*steps.c["attempt_id", "number", "shown_at", "answered_at"]).where(*_ANSWERED)
 _OVERDUE = (
