@@ -62,3 +62,9 @@ def test_every_call_lists_its_errors_and_every_json_body_has_an_example(site):
                 if not any("examples" in place for place in places):
                     lacking.append(f"example of {method} {path}")
     assert lacking == []
+
+
+def test_no_two_schemas_share_a_name(site):
+    """Both would be named by their modules, which renames a type in every generated client."""
+    schemas = site.client().get("/openapi.json").json()["components"]["schemas"]
+    assert [name for name in schemas if "__" in name] == []

@@ -25,7 +25,7 @@ class Flag(_Finding):
     message: str
 
 
-class CurvePoint(_Finding):
+class ItemCurvePoint(_Finding):
     """Examinees of like ability, going by their other answers."""
 
     ability: float
@@ -60,7 +60,7 @@ class ItemFindings(_Finding):
     answers: int
     share_right: float | None = None  # the mean share of its marks
     discrimination: float | None = None  # the answer's correlation with the other answers' ability
-    curve: tuple[CurvePoint, ...] = ()
+    curve: tuple[ItemCurvePoint, ...] = ()
     options: tuple[OptionFigures, ...] = ()
     dif: tuple[GroupDifference, ...] = ()
     flags: tuple[Flag, ...] = ()

@@ -9,7 +9,7 @@ from cutline.engine.analysis.abilities import LeftOut
 from cutline.engine.analysis.dif import group_differences, matching_strata, unfairness
 from cutline.engine.analysis.discrimination import Evidence, earlier_evidence, weigh
 from cutline.engine.analysis.duplicates import answered_alike, worded_alike
-from cutline.engine.analysis.findings import CurvePoint, Flag, ItemFindings, OptionFigures
+from cutline.engine.analysis.findings import Flag, ItemCurvePoint, ItemFindings, OptionFigures
 from cutline.engine.analysis.options import option_figures, wrong_key
 from cutline.engine.arrays import Floats, Ints
 from cutline.engine.calibration.curves import latent_curves
@@ -134,8 +134,8 @@ def near_duplicates(
 
 def _curves_against_data(
     responses: Responses, calibration: Calibration, whole: Sheets
-) -> list[tuple[CurvePoint, ...]]:
-    points: list[tuple[CurvePoint, ...]] = [()] * len(calibration.items)
+) -> list[tuple[ItemCurvePoint, ...]]:
+    points: list[tuple[ItemCurvePoint, ...]] = [()] * len(calibration.items)
     dimensions = [item.dimension if calibration.dimensions else None for item in calibration.items]
     for dimension in set(dimensions):
         columns = [index for index, own in enumerate(dimensions) if own == dimension]
@@ -150,7 +150,7 @@ def _curves_against_data(
     return points
 
 
-def _points(sheets: Sheets, others: LeftOut, item: int) -> tuple[CurvePoint, ...]:
+def _points(sheets: Sheets, others: LeftOut, item: int) -> tuple[ItemCurvePoint, ...]:
     if not len(sheets.people[item]):
         return ()
     # Rounded, or noise in the last digit would sort people of equal ability by their own answer.
@@ -165,6 +165,6 @@ def _points(sheets: Sheets, others: LeftOut, item: int) -> tuple[CurvePoint, ...
         for values in (ability, sheets.shares_on(item), others.chance[item])
     ]
     return tuple(
-        CurvePoint(examinees=size, ability=at, observed=observed, expected=expected)
+        ItemCurvePoint(examinees=size, ability=at, observed=observed, expected=expected)
         for size, at, observed, expected in zip(sizes.tolist(), *means, strict=True)
     )

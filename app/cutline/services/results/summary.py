@@ -28,7 +28,7 @@ class Exposure(Value):
     most_shown: dict[str, float] = Field(description="The share of them that saw each item.")
 
 
-class Summary(Value):
+class ResultsSummary(Value):
     simulated: bool = Field(description="Nobody real has started, so these count simulations.")
     provisional: bool
     statuses: dict[str, int]
@@ -45,7 +45,7 @@ class Summary(Value):
     exposure: Exposure
 
 
-def summarise(conn: Connection, exam_id: str) -> Summary:
+def summarise(conn: Connection, exam_id: str) -> ResultsSummary:
     exam = exams.get(conn, exam_id)
     simulated = only_simulated(conn, exam_id)
     kinds = attempts.c["status", "level", "simulated", "length", "close_call", "review"]
@@ -58,7 +58,7 @@ def summarise(conn: Connection, exam_id: str) -> Summary:
     reviews = _tally(finished, "review")
     reviews -= _tally([group for group in erased if group.status == "finished"], "review")
     lengths, levels = _tally(finished, "length"), _tally(finished, "level")
-    return Summary(
+    return ResultsSummary(
         simulated=simulated,
         provisional=bool(exam.provisional),
         statuses=dict.fromkeys(("ready", "open", "finished", "incomplete", "void"), 0) | statuses,

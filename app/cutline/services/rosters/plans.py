@@ -23,7 +23,7 @@ _KEYS_A_QUERY = 2000
 _STRENGTH = ("name", "email", "id")
 
 
-class Change(Value):
+class RosterChange(Value):
     field: Literal["listed_as", "name", "email", "group", "extra_minutes"]
     old: str | int | None
     new: str | int
@@ -39,13 +39,13 @@ class KnownPerson(Value):
     has_started: bool = Field(description="An attempt at any exam.")
 
 
-class Question(Value):
+class RosterQuestion(Value):
     """A row that may be a known person, or someone else."""
 
     row: int = Field(description="Its place among the people in the list, from 1.")
     listed: RosterEntry
     known: KnownPerson
-    changes: list[Change] = Field(description="What changes if they are the same person.")
+    changes: list[RosterChange] = Field(description="What changes if they are the same person.")
     assumed: Choice | None = Field(description="What holds without a choice. Null if it needs one.")
 
 
@@ -58,8 +58,12 @@ class RosterPreview(Value):
     question_count: int
     new: list[RosterEntry]
     known: list[RosterEntry]
-    conflicts: list[Question] = Field(description="The list is refused until these are chosen.")
-    questions: list[Question] = Field(description="These have an answer, which can be overruled.")
+    conflicts: list[RosterQuestion] = Field(
+        description="The list is refused until these are chosen."
+    )
+    questions: list[RosterQuestion] = Field(
+        description="These have an answer, which can be overruled."
+    )
     left_out_rows: list[LeftOut]
     left_out_columns: list[str]
     warnings: list[str]
@@ -71,7 +75,7 @@ class Line:
     row: int
     entry: RosterEntry
     match: Match | None
-    changes: list[Change]
+    changes: list[RosterChange]
 
     @property
     def is_question(self) -> bool:
@@ -140,7 +144,7 @@ def preview(roster: Roster, lines: Sequence[Line]) -> RosterPreview:
     )
 
 
-def _changes(match: Match) -> list[Change]:
+def _changes(match: Match) -> list[RosterChange]:
     """Details that the row leaves empty stay as they are."""
     entry, person = match.entry, match.person
     before = person.as_listed
@@ -158,13 +162,13 @@ def _changes(match: Match) -> list[Change]:
         ("extra_minutes", person.extra_minutes, person.in_exam and entry.extra_minutes),
     )
     return [
-        Change.model_validate({"field": field, "old": old, "new": new})
+        RosterChange.model_validate({"field": field, "old": old, "new": new})
         for field, old, new in wanted
         if new and new != old
     ]
 
 
-def _question(line: Line, match: Match) -> Question:
+def _question(line: Line, match: Match) -> RosterQuestion:
     person = match.person
     known = KnownPerson(
         examinee_id=person.id,
@@ -175,7 +179,7 @@ def _question(line: Line, match: Match) -> Question:
         in_this_exam=person.in_exam,
         has_started=person.has_sat,
     )
-    return Question(
+    return RosterQuestion(
         row=line.row, listed=line.entry, known=known, changes=line.changes, assumed=match.assumed
     )
 

@@ -20,7 +20,7 @@ from cutline.services.values import Value
 _AGREEMENT = ((0.9, "excellent"), (0.75, "good"), (0.5, "moderate"), (0.0, "poor"))
 
 
-class Figure(Value):
+class StudyFigure(Value):
     value: float | None = Field(description="Null where there is too little to go by.")
     meaning: str = Field(description="What it says, or what it would need, in plain words.")
 
@@ -46,11 +46,11 @@ class Round(Value):
     out_of: float
     recommended: float = Field(description="The mean of the panellists' totals, unrounded.")
     recommended_exactly: str = Field(description="The same as a fraction, such as `587/5`.")
-    pass_mark: Figure = Field(description="In marks, on a paper of all the study's questions.")
-    standard_error: Figure = Field(description="In marks.")
-    agreement: Figure = Field(description="ICC(2,k), for the panel's mean ratings.")
+    pass_mark: StudyFigure = Field(description="In marks, on a paper of all the study's questions.")
+    standard_error: StudyFigure = Field(description="In marks.")
+    agreement: StudyFigure = Field(description="ICC(2,k), for the panel's mean ratings.")
     single_agreement: float | None = Field(description="ICC(2,1), for one panellist's.")
-    pass_rate: Figure
+    pass_rate: StudyFigure
     panellists: list[Vote]
     left_out: list[str] = Field(description="The names of those who had not finished.")
     questions: list[RatedQuestion]
@@ -113,38 +113,38 @@ def _rated(
     return rated
 
 
-def _pass_mark(found: Recommendation, tick: Fraction) -> Figure:
+def _pass_mark(found: Recommendation, tick: Fraction) -> StudyFigure:
     needed = math.ceil(found.marks / tick) * tick
     rounding = (
         "which needs no rounding"
         if needed == found.marks
         else f"rounded up to {written(needed)}, the lowest possible total that reaches it"
     )
-    return Figure(
+    return StudyFigure(
         value=float(needed),
         meaning=f"The panel expects a barely qualified candidate to earn {written(found.marks)} "
         f"of {written(found.out_of)} marks ({float(found.marks / found.out_of):.1%}), {rounding}.",
     )
 
 
-def _standard_error(found: Recommendation) -> Figure:
-    return Figure(
+def _standard_error(found: Recommendation) -> StudyFigure:
+    return StudyFigure(
         value=found.standard_error,
         meaning=f"The mark of a panel of {len(found.totals)} such people typically lies about "
         f"{found.standard_error:.2f} marks from the one that a very large panel would set.",
     )
 
 
-def _agreement(agreed: angoff.Agreement | None, questions: int) -> Figure:
+def _agreement(agreed: angoff.Agreement | None, questions: int) -> StudyFigure:
     if agreed is None:
         why = (
             f"It takes at least {FEWEST_FOR_AGREEMENT} questions to measure agreement."
             if questions < FEWEST_FOR_AGREEMENT
             else "Agreement cannot be measured, as each panellist rated every question alike."
         )
-        return Figure(value=None, meaning=why)
+        return StudyFigure(value=None, meaning=why)
     word = next(word for least, word in _AGREEMENT if round(agreed.panel, 2) >= least)
-    return Figure(
+    return StudyFigure(
         value=agreed.panel,
         meaning="On a scale from 0 to 1, this is how closely another panel's mean ratings of the "
         f"questions would match this one's: {word}, where 0.75 or more is good.",
@@ -153,11 +153,11 @@ def _agreement(agreed: angoff.Agreement | None, questions: int) -> Figure:
 
 def _pass_rate(
     found: Recommendation, rated: Sequence[RatedQuestion], evidence: Sequence[Evidence]
-) -> Figure:
+) -> StudyFigure:
     best = max(evidence, key=lambda each: int(each.full_papers.sum()))
     full = best.full_papers
     if (people := int(full.sum())) < FEWEST_PEOPLE:
-        return Figure(
+        return StudyFigure(
             value=None,
             meaning=f"A pass rate needs at least {FEWEST_PEOPLE} people who sat these questions "
             f"in a fixed exam or a pilot, and there {'is' if people == 1 else 'are'} {people}. "
@@ -171,7 +171,7 @@ def _pass_rate(
     )
     partial = "" if best.on_paper[full].all() else " Each is judged on the questions that they had."
     spread = f"from {low:.0%} to {high:.0%}" if f"{low:.0%}" != f"{high:.0%}" else "as many"
-    return Figure(
+    return StudyFigure(
         value=rate,
         meaning=f"Of {people:,} {best.source}, {rate:.0%} would pass at this mark, and {spread} "
         f"if it were one standard error higher or lower.{partial}",

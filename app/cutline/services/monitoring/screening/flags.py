@@ -34,7 +34,7 @@ class Clear(Value):
     ] = Field(description="What was checked. Only staff see it.", examples=["They sat far apart."])
 
 
-class Flag(Value):
+class ScreeningFlag(Value):
     id: str
     kind: Kind
     state: State = Field(description="`voided` while its attempt is void and it is not cleared.")
@@ -49,7 +49,7 @@ class Flag(Value):
     note: str | None
 
 
-def get(conn: Connection, flag_id: str) -> Flag:
+def get(conn: Connection, flag_id: str) -> ScreeningFlag:
     return _described(conn, [one(conn, _FLAGS.where(flags.c.id == flag_id), "flag")])[0]
 
 
@@ -59,19 +59,19 @@ def of_exam(
     state: State | None = None,
     cursor: str | None = None,
     limit: int = PAGE_SIZE,
-) -> Page[Flag]:
+) -> Page[ScreeningFlag]:
     exams.get(conn, exam_id)
     query = _FLAGS.where(flags.c.exam_id == exam_id, *([_IN_STATE[state]] if state else []))
     page = newest_first(conn, query, flags.c.id, cursor, limit)
     return Page(_described(conn, list(page.rows)), page.next_cursor)
 
 
-def of_attempt(conn: Connection, attempt_id: str) -> list[Flag]:
+def of_attempt(conn: Connection, attempt_id: str) -> list[ScreeningFlag]:
     query = _FLAGS.where(flags.c.attempt_id == attempt_id).order_by(flags.c.kind)
     return _described(conn, list(conn.execute(query)))
 
 
-def clear(conn: Connection, flag_id: str, asked: Clear, stamp: Stamp) -> Flag:
+def clear(conn: Connection, flag_id: str, asked: Clear, stamp: Stamp) -> ScreeningFlag:
     row = one(conn, locked(select(flags).filter_by(id=flag_id)), "flag")
     if row.cleared_at:
         raise Conflict(f"{row.cleared_by} has cleared this flag already.", code="already_cleared")
@@ -89,15 +89,19 @@ def erase(conn: Connection, attempt_id: str) -> None:
     )
 
 
-def _described(conn: Connection, rows: list[Row]) -> list[Flag]:
+def _described(conn: Connection, rows: list[Row]) -> list[ScreeningFlag]:
     ids = {each for row in rows for each in (row.attempt_id, row.other_attempt_id) if each}
     named = listing.named(conn, list(ids)) if ids else {}
 
-    def described(row: Row) -> Flag:
+    def described(row: Row) -> ScreeningFlag:
         attempt = named[row.attempt_id]
         waiting: State = "voided" if attempt.status == "void" else "open"
-        return Flag(
-            **{name: value for name, value in row._asdict().items() if name in Flag.model_fields},
+        return ScreeningFlag(
+            **{
+                name: value
+                for name, value in row._asdict().items()
+                if name in ScreeningFlag.model_fields
+            },
             state="cleared" if row.cleared_at else waiting,
             attempt=attempt,
             other_attempt=named.get(row.other_attempt_id),

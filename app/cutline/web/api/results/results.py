@@ -24,7 +24,7 @@ from cutline.services.results.appeal_record import Record
 from cutline.services.results.history import Action, Revision
 from cutline.services.results.in_bulk import exports
 from cutline.services.results.listing import AttemptFilter, AttemptSummary
-from cutline.services.results.summary import Summary
+from cutline.services.results.summary import ResultsSummary
 from cutline.services.results.timeline import Timeline
 from cutline.web.api.conventions.auth import Reader
 from cutline.web.api.conventions.errors import refusals
@@ -139,7 +139,7 @@ async def list_actions(context: Context, caller: Reader, attempt_id: str) -> Lis
 
 
 @router.get("/exams/{exam_id}/summary", responses=refusals(404))
-async def get_results_summary(context: Context, caller: Reader, exam_id: str) -> Summary:
+async def get_results_summary(context: Context, caller: Reader, exam_id: str) -> ResultsSummary:
     """Counts by status, level and length, and the most-shown items."""
     await check_marks(context.db, exam_id, QUICK_CHECK)
     return await context.db.read(summary.summarise, exam_id)

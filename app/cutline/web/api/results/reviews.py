@@ -11,7 +11,7 @@ from cutline.services.corrections.key_correction import CorrectKey, FinishRescor
 from cutline.services.corrections.marking_changes import MarkAgain, MarkingApplied, MarkingChange
 from cutline.services.corrections.remarking import Rescored
 from cutline.services.monitoring.screening import flags, screenings
-from cutline.services.monitoring.screening.flags import Clear, Flag, State
+from cutline.services.monitoring.screening.flags import Clear, ScreeningFlag, State
 from cutline.services.monitoring.screening.screenings import Period, ScreenExam, Screening
 from cutline.services.results import listing
 from cutline.web.api.conventions.auth import Manager, Reader
@@ -167,13 +167,15 @@ async def get_screening(context: Context, caller: Reader, exam_id: str) -> Scree
 @router.get("/exams/{exam_id}/flags", responses=refusals(404))
 async def list_flags(
     context: Context, caller: Reader, exam_id: str, paging: Paging, state: State | None = None
-) -> Listing[Flag]:
+) -> Listing[ScreeningFlag]:
     """Newest first. They are for staff: show none to an examinee."""
     page = await context.db.read(flags.of_exam, exam_id, state, paging.cursor, paging.limit)
     return Listing(data=list(page.rows), next_cursor=page.next_cursor)
 
 
 @router.post("/flags/{flag_id}/clear", responses=refusals(404, conflicts="already_cleared"))
-async def clear_flag(context: Context, caller: Manager, flag_id: str, asked: Clear) -> Flag:
+async def clear_flag(
+    context: Context, caller: Manager, flag_id: str, asked: Clear
+) -> ScreeningFlag:
     """Take it out of the review queue. Screening again does not bring it back."""
     return await context.db.write(flags.clear, flag_id, asked, caller.stamp)
