@@ -23,6 +23,7 @@ NAMES = (
     "placement",
     "screening",
     "standards",
+    "watch",
 )
 
 for name in sys.argv[1:] or NAMES:

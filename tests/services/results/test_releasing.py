@@ -94,6 +94,23 @@ def test_reopening_for_a_latecomer_hides_the_keys_but_takes_no_result_back(hall)
     assert [sees(hall, done), sees(hall, late)] == ["keys", "keys"]
 
 
+def test_each_sitting_of_a_reopened_exam_waits_for_a_release_of_its_own(hall):
+    exam, sat = hall.fixed(delivery={"release": "by_staff"}), []
+
+    def sitting(name):
+        hall.change(exam, closes_at=hall.now + timedelta(hours=1))
+        sat.append(hall.sit(hall.start(exam, name)))
+        hall.wait(days=1)
+        return [ending(hall, each).held for each in sat]
+
+    assert sitting("a") == [True]
+    release(hall, exam)
+    assert sitting("b") == [False, True]
+    assert sitting("c") == [False, True, True]
+    release(hall, exam)
+    assert sitting("d") == [False, False, False, True]
+
+
 def test_closing_releases_nothing_that_waits_for_staff(hall):
     exam = exam_with(hall, release="by_staff")
     done = hall.sit(hall.start(exam))

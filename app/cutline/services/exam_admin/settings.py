@@ -71,9 +71,13 @@ def change(conn: Connection, exam_id: str, changes: ExamChanges, stamp: Stamp) -
         if delivery.holds(None, stamp.now):
             releases.hold_anew(conn, exam_id)
     elif "closes_at" in changed and before.has_closed(stamp.now):
-        # It may be open to new people, so keys wait again. Results that closing gave out stay out.
-        gave_out = stamp.now if before.results_due else None
-        conn.execute(this.values(keys_released_at=None, last_closed_at=gave_out))
+        # It may be open to new people, so keys wait again. Results that were out stay out.
+        conn.execute(this.values(keys_released_at=None))
+        released_at = conn.scalar(select(exam_table.c.released_at).filter_by(id=exam_id))
+        if before.holds_results and not before.holds(released_at, stamp.now):
+            conn.execute(this.values(last_closed_at=stamp.now))
+        if not delivery.has_closed(stamp.now):  # another sitting, which has had no release
+            conn.execute(this.values(released_at=None))
     if not delivery.has_closed(stamp.now):
         conn.execute(this.values(stopped_at=None))
     if {"closes_at", "time_limit_minutes"} & set(changed):

@@ -155,7 +155,8 @@ async def close_round(visit: Author, standard_id: str, number: int) -> Response:
 async def use(visit: Author, standard_id: str) -> Response:
     form = await Form.posted(visit.request)
     with form.collecting_errors():
-        settings = Delivery() if form["exam_id"] else Delivery(time_zone=visit.time_zone)
+        for_new = Delivery(time_zone=visit.time_zone, navigation="free")
+        settings = Delivery() if form["exam_id"] else for_new
         request = form.parse(UseStandard, study_id=standard_id, delivery=settings)
         return visit.redirect(f"{_address(standard_id)}/using/{await submit(visit, request)}")
     return await _study_page(visit, standard_id, form)
