@@ -1,13 +1,16 @@
 """Work that gives the same outcome in every test is done once in each process."""
 
-from functools import partial
+from functools import cache, partial
+from itertools import cycle
 
 from sqlalchemy import create_engine
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from cutline.db import postgresql, sqlite
-from cutline.services.exams import drafting
+from cutline.services.lti import signing
 from cutline.workflows.figures import Assessor
+
+SIGNING_KEYS = 4  # more than any test has at once
 
 
 class CompiledStatements:
@@ -23,23 +26,30 @@ class CompiledStatements:
         self._by_statement[key[1:]] = compiled
 
 
-def _published_once(publish):
-    """What publishing finds depends on the calibration and the design alone."""
+def _once_for_each_input(method, inputs):
+    """An assessor's figures depend on its calibration and the first `inputs` arguments alone."""
     found = {}
 
-    def remembered(assessor, design, guessers=None, progress=None):
-        key = assessor.calibration.model_dump_json(), design.model_dump_json(), repr(guessers)
+    def remembered(assessor, *arguments, **named):
+        if named:
+            return method(assessor, *arguments, **named)
+        key = assessor.calibration.model_dump_json(), repr(arguments[:inputs])
         if key not in found:
-            found[key] = publish(assessor, design, guessers, progress)
+            found[key] = method(assessor, *arguments)
         return found[key]
 
     return remembered
 
 
 def install():
-    drafting.Assessor = type(
-        "Assessor", (Assessor,), {"publish": _published_once(Assessor.publish)}
-    )
+    Assessor.each = _once_for_each_input(Assessor.each, 1)
+    Assessor.leaks = _once_for_each_input(Assessor.leaks, 1)
+    Assessor.publish = _once_for_each_input(Assessor.publish, 2)
+
+    new_key, turns = signing._new_key, cycle(range(SIGNING_KEYS))
+    key_of = cache(lambda _turn: new_key())
+    signing._new_key = lambda: key_of(next(turns))
+
     sqlite.create_engine = partial(
         create_engine, execution_options={"compiled_cache": CompiledStatements()}
     )

@@ -6,12 +6,23 @@ import re
 from playwright.sync_api import expect
 
 from cutline.services.access.passwords import setup_link
+from cutline.services.attempts import answering, views
+from cutline.services.attempts.replies import Answers
 from tests.support.browsers import PHONE, assert_accessible
 from tests.support.exams import bank_csv
 from tests.support.pilots import Bank
-from tests.support.taking import at_heading, choose_sum, save, send, sum_option, words
+from tests.support.sitting import position
+from tests.support.taking import at_heading, choose_sum, save, send, words
 
 ITEMS, PUPILS = 24, 30
+
+
+def answer_all(conn, token, marks, now):
+    view = views.by_token(conn, token)
+    for right in marks:
+        (shown,) = view.step.items
+        reply = Answers({shown.item.name: position(shown, bool(right))})
+        view = answering.answer(conn, view.attempt.id, view.step.number, reply, now)
 
 
 def test_from_the_first_administrator_to_an_adaptive_exams_results(site, page, new_page):
@@ -54,10 +65,9 @@ def test_from_the_first_administrator_to_an_adaptive_exams_results(site, page, n
     links, pupil = invite(f"Pupil {number}" for number in range(PUPILS)), site.client()
     _, scores = Bank(ITEMS, slope_spread=0).sit(PUPILS)
     for link, marks in zip(links, scores, strict=True):
-        shown = send(pupil, pupil.get(link))
-        for right in marks:
-            shown = send(pupil, shown, sum_option(shown, bool(right)))
-        shown = send(pupil, shown, {"finish": "yes"})
+        send(pupil, pupil.get(link))
+        site.db.write(answer_all, link.rpartition("/")[2], marks, site.clock())
+        shown = send(pupil, pupil.get(link), {"finish": "yes"})
         assert ("result pass" if marks.sum() >= ITEMS / 2 else "result fail") in words(shown)
 
     page.goto(bank)

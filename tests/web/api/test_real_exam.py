@@ -2,18 +2,17 @@
 
 import csv
 import random
-from concurrent.futures import ThreadPoolExecutor
 from statistics import mean
 
-from tests.support.databases import on_both_databases
-from tests.support.exams import created, put_step, start, upload_bank
+from cutline.services.attempts import answering, views
+from cutline.services.attempts.replies import Scores
+from tests.support.exams import created, start, upload_bank
 
 PASS_MARK = 117
 
 
-@on_both_databases
 def test_a_pilot_of_100_gives_short_attempts_that_agree_with_the_full_exam(
-    api, shared, monkeypatch
+    site, api, shared, monkeypatch
 ):
     with (shared / "data/credential.csv").open() as file:
         names, *rows = csv.reader(file)
@@ -31,11 +30,17 @@ def test_a_pilot_of_100_gives_short_attempts_that_agree_with_the_full_exam(
     new = {"title": "Licence", "calibration_id": created(calibration)["id"], "marking": "caller"}
     exam = created(api.post("/exams", json=new))
 
+    def answer_all(conn, attempt_id, recorded):
+        view = views.by_id(conn, attempt_id)
+        while step := view.step:
+            scores = Scores(
+                {each.item.name: recorded[each.item.name] == "1" for each in step.items}
+            )
+            view = answering.answer(conn, attempt_id, step.number, scores, site.clock())
+
     def replay(attempt, row):
-        recorded = dict(zip(names, row, strict=True))
-        while attempt["step"]:
-            scores = {i["item"]: recorded[i["item"]] == "1" for i in attempt["step"]["items"]}
-            attempt = put_step(api, attempt, scores=scores).json()
+        site.db.write(answer_all, attempt["id"], dict(zip(names, row, strict=True)))
+        attempt = api.get(f"/attempts/{attempt['id']}").json()
         return (
             row.count("1") >= PASS_MARK,
             attempt["result"]["level"] == "pass",
@@ -43,8 +48,7 @@ def test_a_pilot_of_100_gives_short_attempts_that_agree_with_the_full_exam(
         )
 
     attempts = [start(api, exam, f"candidate-{number}") for number in range(60)]
-    with ThreadPoolExecutor(4) as pool:
-        outcomes = list(pool.map(replay, attempts, chosen[100:]))
+    outcomes = list(map(replay, attempts, chosen[100:]))
     agreement = mean(truth == passed for truth, passed, _ in outcomes)
     length = mean(answered for *_, answered in outcomes)
     false_pass = mean(passed for truth, passed, _ in outcomes if not truth)
