@@ -42,7 +42,7 @@ def _once_for_each_input(method, inputs):
 
 
 def install():
-    Assessor.each = _once_for_each_input(Assessor.each, 1)
+    Assessor._family = _once_for_each_input(Assessor._family, 1)
     Assessor.leaks = _once_for_each_input(Assessor.leaks, 1)
     Assessor.publish = _once_for_each_input(Assessor.publish, 2)
 

@@ -153,6 +153,7 @@ def webkit(folder):
         display = cleanup.enter_context(_running(command, folder, subprocess.PIPE)).stdout
         environment = {
             "DISPLAY": f":{int(display.readline())}",
+            "GST_PLUGIN_FEATURE_RANK": "fakeaudiosink:MAX",  # there may be no sound card
             "NO_AT_BRIDGE": "1",
             "WEBKIT_DISABLE_COMPOSITING_MODE": "1",
             "WEBKIT_DISABLE_DMABUF_RENDERER": "1",

@@ -171,6 +171,8 @@ def test_a_walk_in_listens_and_finishes_in_a_frame_on_another_site(browser, camp
 
     join()
     browser.click("button", "Start the test")
+    # WebKit on Linux can hang if a recording is loaded again while it is still being opened.
+    browser.until("return document.querySelector('.player audio')?.readyState > 0")
     browser.click("button", "Play")
     browser.find("main", "Plays left: 0")
     browser.until("return document.querySelector('.player audio').ended")
