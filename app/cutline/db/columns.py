@@ -21,8 +21,10 @@ metadata = MetaData(
 
 def to_json(value: object) -> str:
     """What JSON columns store. Escaping would let in a broken character that no page can show."""
-    check_unbroken(json.dumps(value, ensure_ascii=False))
-    return json.dumps(value)
+    text = json.dumps(value)
+    if "\\ud" in text:
+        check_unbroken(json.dumps(value, ensure_ascii=False))
+    return text
 
 
 def check_unbroken(text: str) -> None:

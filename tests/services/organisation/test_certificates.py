@@ -21,6 +21,7 @@ from cutline.services.certificates.standing import PublicCertificate
 from cutline.services.corrections import actions
 from cutline.services.corrections.key_correction import CorrectKey
 from cutline.services.erasure.erasure import erase
+from cutline.services.erasure.mentions import Names
 from cutline.services.exam_admin import archiving, trying
 from cutline.services.exam_admin.publishing import CopyChanges, copy_request
 from cutline.services.mail import automatic
@@ -139,6 +140,8 @@ def test_a_new_name_from_an_lms_reaches_a_certificate_only_when_staff_accept_it(
     assert (body.public(issued).name, body.certificate(view).new_name) == ("Bo Li", None)
     body.begin(other, "s1", "Di Fox", realm="lms")
     assert body.public(issued).name == "Bo Li"
+    names = body.db.read(Names.of, view.attempt.examinee.id)
+    assert names.possible_spans("Sat beside Li") == [(11, 13)]
     body.db.write(erase, view.attempt.examinee.id, body.stamp)
     assert body.db.read(lambda conn: conn.execute(select(earlier_names)).all()) == []
 

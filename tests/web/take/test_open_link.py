@@ -131,6 +131,12 @@ def test_only_the_link_and_its_attempts_can_be_framed_and_only_by_the_chosen_sit
     assert ancestors(client.get(ready.url)) == "'none'"
 
 
+def test_forms_sent_to_an_open_link_are_limited_for_each_address(api, client, monkeypatch):
+    monkeypatch.setattr(open_link, "JOINS_PER_ADDRESS", "2/minute")
+    _, link = open_exam(api)
+    assert [join(client, link, name).status_code for name in "ABC"] == [200, 200, 429]
+
+
 def test_reading_numbers_is_limited_for_each_address(client, monkeypatch):
     monkeypatch.setattr(numbers, "READINGS_PER_ADDRESS", "2/minute")
     sent = [client.post("/number-reading", data={"typed": "1"}) for _ in range(3)]

@@ -65,16 +65,16 @@ def erase(conn: Connection, examinee_id: str, stamp: Stamp) -> None:
     enrolment_ids = conn.scalars(locked(theirs.order_by(enrolments.c.id))).all()
     sat = select(attempts.c.id).where(attempts.c.enrolment_id.in_(enrolment_ids))
     attempt_ids = conn.scalars(sat.order_by(attempts.c.id)).all()
+    called = Names.of(conn, examinee_id).telling
+    notes.hold_for_confirming(conn, examinee_id)
     for attempt_id in attempt_ids:
         _erase_attempt(conn, store.lock(conn, attempt_id), stamp)
-    called = Names.of(conn, examinee_id).telling
     idempotency.erase(conn, [*called, examinee_id, *enrolment_ids, *attempt_ids])
     sent_forms.erase(conn, called)
     conn.execute(enrolments.update().filter_by(examinee_id=examinee_id).values(resume_code=None))
     arrivals.forget(conn, enrolment_ids)
     conn.execute(pupils.delete().filter_by(examinee_id=examinee_id))
     queueing.forget_examinee(conn, examinee_id)
-    notes.hold_for_confirming(conn, examinee_id)
     nobody = {"realm": ERASED_REALM, "erased_at": stamp.now}
     conn.execute(
         examinees.update().where(this).values(stored_details(f"erased-{examinee_id}") | nobody)

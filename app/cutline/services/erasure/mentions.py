@@ -8,7 +8,9 @@ from functools import cached_property
 from sqlalchemy import Connection, select
 
 from cutline.db.statements import one
-from cutline.db.tables.exams import examinees
+from cutline.db.tables.attempts import attempts
+from cutline.db.tables.certificates import earlier_names
+from cutline.db.tables.exams import enrolments, examinees
 from cutline.formats.people.columns import PersonColumns
 from cutline.services.attempts.entry.identities import same_name
 from cutline.spelling import folded, identifier_key, name_words
@@ -28,11 +30,15 @@ class Names:
     name: str | None
     email: str | None
     identifiers: tuple[str, ...]
+    earlier: tuple[str, ...] = ()  # names that an LMS has replaced
 
     @classmethod
     def of(cls, conn: Connection, examinee_id: str) -> "Names":
         row = one(conn, select(examinees).filter_by(id=examinee_id), "examinee")
-        return cls(row.name, row.email, tuple(filter(None, (row.identifier, row.listed_as))))
+        kept = select(earlier_names.c.name).join(attempts).join(enrolments)
+        earlier = conn.scalars(kept.where(enrolments.c.examinee_id == examinee_id).distinct())
+        identifiers = tuple(filter(None, (row.identifier, row.listed_as)))
+        return cls(row.name, row.email, identifiers, tuple(filter(None, earlier)))
 
     def possible_spans(self, note: str) -> list[Span]:
         """Where staff may have meant them, by any part of their name. A person must confirm it."""
@@ -64,7 +70,9 @@ class Names:
     @cached_property
     def telling(self) -> list[str]:
         """Longest first, so that an address is found before the identifier inside it."""
-        labels = {label for label in (self.name, self.email, *self.identifiers) if label}
+        labels = {
+            label for label in (self.name, self.email, *self.identifiers, *self.earlier) if label
+        }
         own = (each for each in labels if len(each) >= SHORTEST_OWN_NUMBER or not each.isdigit())
         return sorted(own, key=len, reverse=True)
 
@@ -74,16 +82,19 @@ class Names:
 
     @cached_property
     def _words(self) -> set[str]:
-        name = self.name or ""
         # The "de" of "Ana de Gil" is in everybody's notes.
-        name = name if name.islower() else _PARTICLE.sub("", name)
-        return {word for word in name_words(name) if len(word) > 1}
+        names = (name if name.islower() else _PARTICLE.sub("", name) for name in self._names)
+        return {word for name in names for word in name_words(name) if len(word) > 1}
+
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return self.name or "", *self.earlier
 
     @cached_property
     def _anywhere(self) -> re.Pattern[str]:
         labels = [*self.telling, *(each for each in self.identifiers if len(each) > 1)]
         # Chinese has no spaces, and Arabic joins "and" and "to" to a name.
-        joined = [word for word in (self.name or "").split() if not folded(word).isascii()]
+        joined = [word for word in " ".join(self._names).split() if not folded(word).isascii()]
         patterns = [rf"(?<!\w){re.escape(label)}(?!\w)" for label in labels]
         return re.compile("|".join([*patterns, *map(re.escape, joined)]) or "(?!)", re.IGNORECASE)
 

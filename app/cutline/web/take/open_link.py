@@ -25,6 +25,8 @@ from cutline.web.take.screens import window
 # One person's mistakes stop only that person. An address has room for a whole school's.
 WRONG_CODES_PER_NAME = "10/minute"
 WRONG_CODES_PER_ADDRESS = "300/minute"
+# Even a join that is refused is a write, for which answers wait.
+JOINS_PER_ADDRESS = "3000/minute"
 
 _NAME: TypeAdapter[str] = TypeAdapter(Name)
 
@@ -39,6 +41,7 @@ async def show_open_link(request: Request, open_token: str) -> Response:
 @router.post("")
 async def join_exam(request: Request, open_token: str) -> Response:
     context, form = runtime_of(request), await form_of(request)
+    context.throttle.count(JOINS_PER_ADDRESS, "join", address_of(request))
     exam = await context.db.read(open_link.find, open_token)
     delivery, typed = exam.delivery, dict(form)
     if not delivery.has_open_link or window(delivery, context.now()) == "late":
