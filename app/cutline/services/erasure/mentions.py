@@ -35,7 +35,9 @@ class Names:
     @classmethod
     def of(cls, conn: Connection, examinee_id: str) -> "Names":
         row = one(conn, select(examinees).filter_by(id=examinee_id), "examinee")
-        kept = select(earlier_names.c.name).join(attempts).join(enrolments)
+        kept = select(earlier_names.c.name).select_from(
+            earlier_names.join(attempts).join(enrolments)
+        )
         earlier = conn.scalars(kept.where(enrolments.c.examinee_id == examinee_id).distinct())
         identifiers = tuple(filter(None, (row.identifier, row.listed_as)))
         return cls(row.name, row.email, identifiers, tuple(filter(None, earlier)))
