@@ -28,6 +28,12 @@ pytest_plugins = [
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests often wait for a server or a browser."""
+    return (yield) + 1
+
+
 def pytest_collection_finish():
     """As in a server: otherwise the collector walks every imported module, again and again."""
     gc.freeze()

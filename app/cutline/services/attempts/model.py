@@ -269,6 +269,10 @@ class PendingStep:
     number_format: NumberFormat
 
     @property
+    def has_parts(self) -> bool:
+        return any(hasattr(each.item, "parts") for each in self.items)
+
+    @property
     def passages(self) -> list[str]:
         return list(dict.fromkeys(each.item.passage for each in self.items if each.item.passage))
 
