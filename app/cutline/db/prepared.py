@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Dialect, Select, UpdateBase
@@ -36,14 +35,11 @@ class Prepared:
             rows = _run(conn, statement, values)
         return rows
 
-    @cached_property
-    def _as_one(self) -> Query | UpdateBase:
-        first, *others = self._statements
-        return first.add_cte(*(other.cte() for other in others))
-
     def _compile(self, dialect: Dialect) -> list[_Compiled]:
-        # PostgreSQL gets one statement, which saves round trips.
-        statements = [self._as_one] if dialect.name == "postgresql" else self._statements
+        statements = self._statements
+        if dialect.name == "postgresql":  # it gets one statement, which saves round trips
+            first, *others = statements
+            statements = (first.add_cte(*(other.cte() for other in others)),)
         self._by_dialect[dialect.name] = [_compiled(each, dialect) for each in statements]
         return self._by_dialect[dialect.name]
 
