@@ -71,8 +71,9 @@ def of(conn: Connection, view: AttemptView, now: datetime) -> Ending:
     with_keys = allowed == "answers" and not keys_held
     result = None if allowed == "nothing" else view.result
     message, next_step = _for_level(conn, attempt, result.level) if result else (None, None)
+    allowance = starting.allowance(conn, attempt.enrolment_id, now)
     return Ending(
-        attempts_left=starting.attempts_left(conn, attempt.enrolment_id),
+        attempts_left=allowance.attempts_left,
         later_attempt=retaking.later_attempt(conn, attempt),
         result=result,
         message=message,
@@ -81,7 +82,7 @@ def of(conn: Connection, view: AttemptView, now: datetime) -> Ending:
         held=held,
         held_until=attempt.delivery.results_due if held else None,
         keys_held=keys_held,
-        retake_bar=starting.retake_bar(conn, attempt.enrolment_id, now),
+        retake_bar=allowance.retake_bar,
     )
 
 

@@ -90,11 +90,8 @@ async def screen(
             heard = await context.db.read_autocommit(sound.has_sound, attempt.version.id)
             values["tone"] = tone_url() if heard else None
             values["plays"] = heard and await context.db.read_autocommit(plays.allowed, attempt)
-            values["attempts_left"] = await context.db.read_autocommit(
-                starting.attempts_left, attempt.enrolment_id
-            )
-            values["retake_bar"] = await context.db.read_autocommit(
-                starting.retake_bar, attempt.enrolment_id, now
+            values["attempts_left"], values["retake_bar"] = await context.db.read_autocommit(
+                starting.allowance, attempt.enrolment_id, now
             )
         else:
             template = "end"

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -34,6 +34,11 @@ _ATTEMPTS = select(*attempts.c["id", "status", "started_at"]).where(
     attempts.c.enrolment_id == bindparam("key")
 )
 _ADD = attempts.insert()
+
+
+class Allowance(NamedTuple):
+    attempts_left: int
+    retake_bar: Bar | None  # what keeps them from an attempt that they have left
 
 
 def begin(
@@ -140,11 +145,11 @@ def attempts_left(conn: Connection, enrolment_id: str) -> int:
     return _left(conn, enrolment, _attempts(conn, enrolment_id))
 
 
-def retake_bar(conn: Connection, enrolment_id: str, now: datetime) -> Bar | None:
-    """What keeps them from an attempt that they have left."""
+def allowance(conn: Connection, enrolment_id: str, now: datetime) -> Allowance:
     enrolment = one(conn, _ENROLMENT, "enrolment", key=enrolment_id)
     earlier = _attempts(conn, enrolment_id)
-    return _bar(conn, enrolment, earlier, now) if _left(conn, enrolment, earlier) else None
+    left = _left(conn, enrolment, earlier)
+    return Allowance(left, _bar(conn, enrolment, earlier, now) if left else None)
 
 
 def _bar(conn: Connection, enrolment: Row, earlier: Sequence[Row], now: datetime) -> Bar | None:

@@ -110,6 +110,8 @@ async def _person_page(
         form=form,
         exam=await visit.db.read(exams.get, exam_id),
         person=place,
-        retake_bar=await visit.db.read(starting.retake_bar, enrolment_id, visit.stamp.now),
+        retake_bar=(
+            await visit.db.read(starting.allowance, enrolment_id, visit.stamp.now)
+        ).retake_bar,
         take_url=attempt_url(visit.request, ""),
     )
